@@ -1,0 +1,32 @@
+"""What every imputation method hands to the analyses."""
+
+from collections.abc import Iterator
+from typing import Literal, Protocol
+
+from reporting.stats.arrays import Bools, Floats
+
+
+class Imputations(Protocol):
+    """Replicates of the missing outcomes, made on demand from stored model parameters.
+
+    Under Rubin's rules a replicate is an imputation. Under the jackknife, replicate 0 is the full fit
+    and replicate i + 1 is the fit without subject i, whose own gaps it still fills.
+    """
+
+    @property
+    def pooling(self) -> Literal["rubin", "jackknife"]: ...
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        """`mar` first; `by_reason` last, where the plan chooses by the event's reason."""
+
+    def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
+        """Consecutive batches, (replicates, subjects missing at the visit). The same on every call."""
+
+    def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
+        """In the same batches, how far the primary visit's values move when 1 is added to each
+        `shifted` cell, (subjects, visits), before the next visit is imputed."""
+
+    def unseen_variance(self) -> Floats:
+        """(subjects missing at the primary visit,): the MAR variance that `filled` leaves out.
+        Zero for random draws; the conditional variance for conditional means."""

@@ -1,0 +1,89 @@
+"""Tidy tables on disk. Analyses write them; figures and the appendix read nothing else."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frames: TypeAlias = "dict[str, pd.DataFrame]"
+Row: TypeAlias = SimpleNamespace
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe guards it. Numbers are harmless.
+_NEEDS_GUARD = re.compile(r"(?![+-]?[\d.]+$)['=+\-@\t\r]")
+
+
+def write_tables(frames: Frames, folder: Path) -> None:
+    """Text is quoted and numbers are not, so that a visit called `01` reads back as text."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, frame in frames.items():
+        columns = [[_saved(value) for value in frame[column].tolist()] for column in frame]
+        with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+            writer.writerow(frame.columns)
+            writer.writerows(zip(*columns, strict=True))
+
+
+def _saved(value: Any) -> str | float:
+    if isinstance(value, str):
+        return f"'{value}" if _NEEDS_GUARD.match(value) else value
+    if value is None or math.isnan(value):
+        return ""
+    return int(value) if isinstance(value, int) else float(value) + 0.0
+
+
+class Table:
+    """Saved rows, with cells as attributes. A blank cell is "", and true and false are 1 and 0."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list(rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, **cells: object) -> "Table":
+        rows = self.rows
+        for column, wanted in cells.items():
+            rows = [row for row in rows if getattr(row, column) == wanted]
+        return Table(rows)
+
+    def one(self, **cells: object) -> Row:
+        (row,) = self.where(**cells)
+        return row
+
+    def numbers(self, column: str) -> list[float]:
+        return [math.nan if (cell := getattr(row, column)) == "" else cell for row in self.rows]
+
+    def distinct(self, column: str) -> list[Any]:
+        return list(dict.fromkeys(getattr(row, column) for row in self.rows))
+
+
+class SavedTables(dict[str, Table]):
+    """The tables in some folders, read on first use. Parts of one name are joined; an absent one is empty."""
+
+    def __init__(self, *folders: Path) -> None:
+        self.folders = folders
+
+    def __missing__(self, name: str) -> Table:
+        paths = [folder / f"{name}.csv" for folder in self.folders]
+        self[name] = Table(row for path in paths if path.exists() for row in _read(path))
+        return self[name]
+
+
+Tables: TypeAlias = Mapping[str, Table]
+
+
+def _read(path: Path) -> Iterator[Row]:
+    with path.open(newline="", encoding="utf-8") as file:
+        header, *records = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+    for record in records:
+        cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in record]
+        yield Row(**dict(zip(header, cells, strict=True)))
