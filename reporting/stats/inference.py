@@ -61,7 +61,9 @@ class Replicates:
         # Measured from the first imputation, so that equal estimates have exactly no variance.
         between = (self.estimates - self.estimates[..., :1]).var(axis=-1, ddof=1)
         count = self.estimates.shape[-1]
-        return rubin(self.estimates.mean(axis=-1), self.variances.mean(axis=-1), between, count, self.complete_df)
+        return rubin(
+            self.estimates.mean(axis=-1), self.variances.mean(axis=-1), between, count, self.complete_df
+        )
 
     def leaving_each_out(self) -> Estimate:
         """The pooled result without each imputation in turn: the jackknife for Monte Carlo error."""

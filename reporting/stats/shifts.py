@@ -1,0 +1,214 @@
+"""Least squares on every replicate and every shift, with no refit.
+
+A scenario adds S t to the imputed outcomes. With Z = [y, S] and u = [1, t], a replicate's estimate is
+(a'Z) u and its residual sum of squares is u'(Z'RZ) u. Those two small arrays are all that is kept.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.inference import Estimate, Replicates, jackknife_covariance, plain, rubin
+
+Pooling = Literal["rubin", "jackknife", "single"]
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """A design, factorised once, and the combinations of its coefficients that are wanted."""
+
+    basis: Floats  # (subjects, rank), orthonormal
+    targets: Floats  # (targets, rank): from coordinates in the basis to each target; NaN if not estimable
+
+    @property
+    def df(self) -> int:
+        return int(self.basis.shape[0] - self.basis.shape[1])
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return np.asarray((self.basis**2).sum(axis=1))
+
+
+def least_squares(design: Floats, targets: Floats) -> LeastSquares:
+    """`design` is (subjects, terms), with an intercept; `targets` is (targets, terms)."""
+    left, singular, right = np.linalg.svd(design, full_matrices=False)
+    kept = singular > 1e-10 * singular[0]
+    inside = targets @ right[kept].T
+    estimable = np.isclose(inside @ right[kept], targets, rtol=0, atol=1e-7 * np.abs(targets).max()).all(
+        axis=1
+    )
+    return LeastSquares(left[:, kept], np.where(estimable[:, None], inside / singular[kept], np.nan))
+
+
+@dataclass(frozen=True)
+class ShiftedFits:
+    """The analysis of each replicate. Column 0 is the outcome, and the others are the shifts."""
+
+    model: LeastSquares
+    pooling: Pooling
+    estimates: Floats  # (replicates, targets, 1 + shifts)
+    residual_products: Floats  # (replicates, 1 + shifts, 1 + shifts)
+    total_squares: Floats  # (replicates,): of the unshifted outcome about its mean
+    mean_filled: Floats  # (missing,): each missing outcome, averaged over imputations
+    mean_weights: Floats  # (missing,): the same for the shifts' weights
+
+    def averaged(self, by_replicate: Floats) -> Floats:
+        """Over imputations; a jackknife's own value is its first."""
+        return np.asarray(by_replicate.mean(axis=0) if self.pooling == "rubin" else by_replicate[0])
+
+    def effect(self, target: int, shifts: Sequence[int] = (), scale: float = 1.0) -> "LinearEffect":
+        """One target as a function of the chosen shift columns, each multiplied by `scale`."""
+        columns = np.array([0, *(shift + 1 for shift in shifts)])
+        factors = np.where(columns == 0, 1.0, scale)
+        unit_variance = (self.model.targets[target] ** 2).sum() / self.model.df
+        products = self.residual_products[:, columns[:, None], columns] * np.outer(factors, factors)
+        estimates = self.estimates[:, target, columns] * factors
+        return LinearEffect(self.pooling, estimates, unit_variance * products, self.model.df)
+
+
+@dataclass(frozen=True)
+class LinearEffect:
+    """An effect that is linear in the shifts, with a variance that is quadratic in them."""
+
+    pooling: Pooling
+    estimates: Floats  # (replicates, 1 + shifts)
+    variances: Floats  # (replicates, 1 + shifts, 1 + shifts)
+    df: int
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats, Floats]:
+        """The estimate's coefficients, and the quadratic forms within and between replicates."""
+        if self.pooling != "rubin":
+            between = (
+                jackknife_covariance(self.estimates[1:])
+                if self.pooling == "jackknife"
+                else 0 * self.variances[0]
+            )
+            return self.estimates[0], self.variances[0], between
+        # Measured from the first imputation, so that equal estimates have exactly no variance.
+        between = np.atleast_2d(np.cov(self.estimates - self.estimates[0], rowvar=False))
+        return self.estimates.mean(axis=0), self.variances.mean(axis=0), between
+
+    def at(self, shifts: Floats) -> Estimate:
+        u = np.column_stack([np.ones(len(shifts)), shifts])
+        coefficients, *forms = self._moments
+        # Sums, not matrix products: a cell's last bit then does not depend on the rest of the grid.
+        value = (u * coefficients).sum(axis=1)
+        within, between = (
+            np.maximum((u[:, :, None] * u[:, None] * form).sum(axis=(1, 2)), 0) for form in forms
+        )
+        if self.pooling == "rubin":
+            return rubin(value, within, between, len(self.estimates), self.df)
+        return (
+            plain(value, np.sqrt(between))
+            if self.pooling == "jackknife"
+            else plain(value, np.sqrt(within), self.df)
+        )
+
+    def unshifted(self) -> Estimate:
+        return self.at(np.zeros((1, self.estimates.shape[1] - 1)))
+
+    def replicates(self, shift: Floats) -> Replicates | None:
+        u = np.concatenate([[1.0], shift])
+        return (
+            Replicates(self.estimates @ u, self.variances @ u @ u, self.df)
+            if self.pooling == "rubin"
+            else None
+        )
+
+
+def fit_shifted(
+    model: LeastSquares,
+    outcome: Floats,
+    batches: Iterable[tuple[Floats, Floats]],
+    patterns: Floats,
+    pooling: Pooling,
+) -> ShiftedFits:
+    """Analyse each replicate of `outcome`, (subjects,), NaN where missing.
+
+    A batch is the filled values, (replicates, missing), and weights, (replicates or 1, missing). A replicate's
+    S is its weights times each column of `patterns`, (missing, shifts). Under the jackknife, replicate i + 1
+    leaves out subject i.
+    """
+    missing = np.isnan(outcome)
+    # Working about the observed mean keeps the sums of squares exact whatever the origin.
+    origin = outcome[~missing].mean()
+    observed = np.where(missing, 0.0, outcome - origin)
+    parts, sums, done = [], np.zeros((2, missing.sum())), 0
+    for filled, weights in batches:
+        part = _fit_batch(
+            model,
+            observed,
+            missing,
+            filled - origin,
+            weights,
+            patterns,
+            done if pooling == "jackknife" else None,
+        )
+        parts.append(part)
+        if pooling == "rubin":
+            sums += filled.sum(axis=0), weights.mean(axis=0) * len(filled)
+        elif not done:
+            sums += filled[0], weights[0]
+        done += len(filled)
+    estimates, products, squares = map(np.concatenate, zip(*parts, strict=True))
+    estimates[:, :, 0] += origin * np.round(model.targets @ model.basis.sum(axis=0), 9)
+    mean_filled, mean_weights = sums / (done if pooling == "rubin" else 1)
+    return ShiftedFits(model, pooling, estimates, products, squares, mean_filled, mean_weights)
+
+
+def fit_complete(model: LeastSquares, outcome: Floats, shifts: int = 0) -> ShiftedFits:
+    """The plain analysis of an outcome with nothing missing."""
+    nothing = np.empty((1, 0))
+    return fit_shifted(model, outcome, [(nothing, nothing)], np.empty((0, shifts)), "single")
+
+
+def _fit_batch(
+    model: LeastSquares,
+    observed: Floats,
+    missing: Bools,
+    filled: Floats,
+    weights: Floats,
+    patterns: Floats,
+    first_jackknife: int | None,
+) -> tuple[Floats, Floats, Floats]:
+    count, shifts = len(filled), patterns.shape[1]
+    basis = model.basis[missing]
+    coordinates = np.empty((count, 1 + shifts, basis.shape[1]))
+    products = np.empty((count, 1 + shifts, 1 + shifts))
+    coordinates[:, 0] = observed @ model.basis + filled @ basis
+    products[:, 0, 0] = observed @ observed + np.einsum("km,km->k", filled, filled)
+    if shifts:
+        products[:, 0, 1:] = products[:, 1:, 0] = (filled * weights) @ patterns
+    for shift, pattern in enumerate(patterns.T, start=1):
+        column = weights * pattern
+        coordinates[:, shift] = column @ basis
+        products[:, shift, 1:] = (column * weights) @ patterns
+    squares = products[:, 0, 0] - (observed.sum() + filled.sum(axis=1)) ** 2 / len(observed)
+    products -= coordinates @ coordinates.transpose(0, 2, 1)
+
+    if first_jackknife is not None:
+        rows = np.arange(0 if first_jackknife else 1, count)
+        subject = rows + first_jackknife - 1
+        own = np.zeros((len(rows), 1 + shifts))
+        own[:, 0] = observed[subject]
+        gone = missing[subject]
+        cell = rows[gone], (np.cumsum(missing) - 1)[subject[gone]]
+        own[gone, 0] = filled[cell]
+        own[gone, 1:] = np.broadcast_to(weights, filled.shape)[cell][:, None] * patterns[cell[1]]
+        coordinates[rows] -= _pull(model, subject, own, coordinates[rows])
+    return model.targets @ coordinates.transpose(0, 2, 1), products, squares
+
+
+def _pull(model: LeastSquares, subject: Ints, own: Floats, coordinates: Floats) -> Floats:
+    """How far each subject draws the fit towards itself: what leaving it out takes away."""
+    rows = model.basis[subject]
+    residual = own - np.einsum("kcr,kr->kc", coordinates, rows)
+    free = (1 - model.leverage[subject])[:, None]
+    # A subject alone in its category is fitted exactly, and informs no other coefficient.
+    scaled = np.divide(residual, free, out=np.zeros_like(residual), where=free > 1e-9)
+    return np.asarray(scaled[:, :, None] * rows[:, None])

@@ -1,0 +1,120 @@
+"""The tipping point: the shift nearest zero at which the confidence limit meets the margin."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reporting.stats.arrays import Floats, Ints
+from reporting.stats.inference import Estimate, Replicates, jackknife_covariance
+from reporting.stats.roots import Search, nearest_root
+
+Status = Literal["tips", "not_significant", "never_tips", "no_missing"]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What counts as success. A ratio is estimated, and its margin held, on the log scale."""
+
+    alpha: float
+    margin: float
+    benefit: int  # +1 when a larger effect is favourable, else -1
+    ratio: bool = False
+
+    def clearance(self, estimate: Estimate) -> Floats:
+        """How far the interval lies beyond the margin: positive when significant and favourable."""
+        return self.benefit * (estimate.value - self.margin) - estimate.half_width(self.alpha)
+
+
+class ShiftedEffect(Protocol):
+    """One arm's effect, as a function of the parameters that shift the imputed outcomes."""
+
+    def at(self, shifts: Floats) -> Estimate:
+        """The pooled result, (cells,), at shifts of shape (cells, parameters)."""
+
+    def replicates(self, shift: Floats) -> Replicates | None:
+        """Each imputation's result at one shift; None where no random draw is involved."""
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    """NaN stands for a value that does not exist."""
+
+    status: Status
+    value: float = np.nan
+    mc_lower: float = np.nan
+    mc_upper: float = np.nan
+    estimate: float = np.nan  # at the root
+    se: float = np.nan
+    by_interval: bool = False  # the interval's width, more than the estimate, made the root
+    to_change: float = np.nan  # the shift that moves the estimate against the arm by a given share
+    to_margin: float = np.nan  # the shift that takes the estimate to the margin
+
+
+def status_of(clearance: float, root: float) -> Status:
+    if not clearance > 0:
+        return "not_significant"
+    return "never_tips" if np.isnan(root) else "tips"
+
+
+def tipping_point(
+    effect: ShiftedEffect, direction: Floats, criterion: Criterion, search: Search, change: float
+) -> TippingPoint:
+    """Solve along `direction`, (parameters,). `change` is the share for `to_change`."""
+
+    def along(t: Floats) -> Estimate:
+        return effect.at(t[:, None] * direction)
+
+    start = along(np.zeros(1))
+    clearance = float(criterion.clearance(start)[0])
+    changed = start.value[0] - criterion.benefit * change * abs(start.value[0])
+    goals = np.array([np.nan, changed, criterion.margin])
+
+    def distances(t: Floats, which: Ints) -> Floats:
+        distinct, position = np.unique(t, return_inverse=True)
+        estimate = along(distinct)
+        return np.where(
+            which == 0, criterion.clearance(estimate)[position], estimate.value[position] - goals[which]
+        )
+
+    root, to_change, to_margin = map(float, nearest_root(distances, 3, search))
+    status = status_of(clearance, root)
+    if np.isnan(root):
+        return TippingPoint(status, to_change=to_change, to_margin=to_margin)
+
+    step = 0.05 * max(abs(root), search.scale)
+    around = along(np.array([root - step, root, root + step]))
+    before, _, after = criterion.clearance(around)
+    error = _monte_carlo_error(effect.replicates(root * direction), criterion)
+    reach = error * 2 * step / abs(after - before) if after != before else np.nan
+    estimate = float(around.value[1])
+    lost_by_estimate = criterion.benefit * (start.value[0] - estimate)
+    return TippingPoint(
+        status,
+        root,
+        root - reach,
+        root + reach,
+        float(np.exp(estimate)) if criterion.ratio else estimate,
+        float(around.se[1]),
+        by_interval=bool(clearance != 0 and lost_by_estimate / clearance < 0.5),
+        to_change=to_change,
+        to_margin=to_margin,
+    )
+
+
+def _monte_carlo_error(replicates: Replicates | None, criterion: Criterion) -> float:
+    """Half the width of a 95% Monte Carlo interval for the confidence limit."""
+    if replicates is None or len(replicates.estimates) < 3:
+        return np.nan
+    limits = criterion.clearance(replicates.leaving_each_out())
+    return float(stdtrit(len(limits) - 1, 0.975) * np.sqrt(jackknife_covariance(limits[:, None])[0, 0]))
+
+
+def boundary(effect: ShiftedEffect, others: Floats, criterion: Criterion, search: Search) -> Floats:
+    """The root along the first of two parameters, with the second at each of `others`."""
+
+    def clearances(t: Floats, which: Ints) -> Floats:
+        return criterion.clearance(effect.at(np.column_stack([t, others[which]])))
+
+    return nearest_root(clearances, len(others), search)
