@@ -1,0 +1,113 @@
+"""From a self-contained HTML page to a PDF to the FDA's specifications, the same bytes each time."""
+
+import gc
+import io
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import pikepdf
+
+from reporting.document.fonts import only_these_fonts
+from reporting.errors import Refusal
+
+_SUBSET_TAG = re.compile(r"^/[A-Z]{6}\+")
+_CHARACTERS_SHOWN = 10
+
+
+def to_pdf(html: str, fonts: Sequence[Path] = ()) -> bytes:
+    """`fonts` are files for the characters that the bundled fonts lack."""
+    with only_these_fonts(fonts), _collector_paused(), _complaints() as complaints:
+        typeset = _typeset(html)
+    _raise_for(complaints)
+    with pikepdf.open(io.BytesIO(typeset)) as pdf:
+        _name_fonts_as_whole(pdf)
+        _forbid_smoothing(pdf)
+        pdf.Root.PageMode = pikepdf.Name.UseOutlines
+        saved = io.BytesIO()
+        pdf.save(
+            saved,
+            linearize=True,
+            deterministic_id=True,
+            object_stream_mode=pikepdf.ObjectStreamMode.generate,
+        )
+    return saved.getvalue()
+
+
+def _typeset(html: str) -> bytes:
+    # Imported here, where Fontconfig sees our fonts alone: WeasyPrint scans them all as it loads.
+    from weasyprint import HTML
+    from weasyprint.pdf.fonts import Font
+    from weasyprint.svg import Node
+    from weasyprint.urls import URLFetcher
+
+    svg_text = Node.text.fget
+    with (
+        # `full_fonts` embeds whole fonts too, but guesses each glyph's text, which breaks searches.
+        patch.object(Font, "subset", lambda *_: None),
+        patch.object(Node, "text", property(lambda node: svg_text(node) and _Label(svg_text(node)))),
+    ):
+        page = HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        return bytes(page.write_pdf(pdf_variant="pdf/a-2b", uncompressed_pdf=True))
+
+
+class _Label(str):
+    """A figure's text. WeasyPrint would set it a letter at a time: slowly, unkerned, accents adrift."""
+
+    def __iter__(self) -> Iterator[str]:
+        yield str(self)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes millions of objects that all stay alive, so looking for garbage only costs time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@contextmanager
+def _complaints() -> Iterator[list[logging.LogRecord]]:
+    """WeasyPrint only logs a lost figure, link or character. Hear it, however logging is set up."""
+    records: list[logging.LogRecord] = []
+    logger = logging.getLogger("weasyprint")
+    with patch.multiple(logger, handle=records.append, isEnabledFor=lambda level: level >= logging.WARNING):
+        yield records
+
+
+def _raise_for(complaints: list[logging.LogRecord]) -> None:
+    errors = [record.getMessage() for record in complaints if record.levelno >= logging.ERROR]
+    if errors:
+        faults = "; ".join(re.sub(r"(data:[^,]*,)[\w+/=%]+", r"\1…", error) for error in errors)
+        raise RuntimeError(f"The PDF would be incomplete: {faults}")
+    glyphs = (re.search(r'^\.notdef.*: (".*" \(U\+\w+\))$', each.getMessage(), re.S) for each in complaints)
+    if lacking := list(dict.fromkeys(found[1] for found in glyphs if found)):
+        more = len(lacking) - _CHARACTERS_SHOWN
+        listed = ", ".join(lacking[:_CHARACTERS_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        raise Refusal(
+            f"The report's fonts cannot print {listed}. Reword the text in the plan or the data, or add "
+            "a font that can to the plan: `report: {fonts: [FILE.ttf]}`."
+        )
+
+
+def _name_fonts_as_whole(pdf: pikepdf.Pdf) -> None:
+    """WeasyPrint tags every font's name as a subset's, and checkers believe the tag."""
+    for font in pdf.pages[0].Resources.Font.values():
+        for part in (font, *font.get("/DescendantFonts", ())):
+            part.BaseFont = pikepdf.Name(_SUBSET_TAG.sub("/", str(part.BaseFont)))
+            if "/FontDescriptor" in part:
+                part.FontDescriptor.FontName = part.BaseFont
+
+
+def _forbid_smoothing(pdf: pikepdf.Pdf) -> None:
+    """PDF/A bars interpolated images, and every heat map and colour bar is an image."""
+    for item in pdf.objects:
+        if isinstance(item, pikepdf.Stream) and "/Interpolate" in item:
+            del item.Interpolate
