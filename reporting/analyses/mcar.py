@@ -1,0 +1,104 @@
+"""The tests that can reject missingness completely at random."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from reporting.analyses.terms import Term, as_matrix, subject_terms
+from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Bools
+from reporting.stats.design_products import Design, independent_columns
+from reporting.stats.inference import plain
+from reporting.stats.little import little_test
+from reporting.stats.logistic import binomial, covariance, fit_logistic, likelihood_ratio
+from reporting.tables import Frames
+from reporting.trial.model import Trial
+
+TEST_COLUMNS = ["test", "statistic", "df", "p", "fit", "note", "n", "events", "patterns"]
+MODEL_COLUMNS = [
+    *("term", "label", "level", "reference", "kind", "estimate", "se", "p"),
+    *("odds_ratio", "lower", "upper", "sd", "odds_ratio_per_sd", "lower_per_sd", "upper_per_sd"),
+]
+Tested = tuple[dict[str, object], pd.DataFrame]
+
+
+def mcar(trial: Trial, analysis: Analysis) -> Frames:
+    terms = subject_terms(trial, *trial.covariates, *trial.auxiliaries, arm_name=analysis.arm.column)
+    little = little_test(trial.outcome, as_matrix(terms[1:]))
+    tests: dict[str, dict[str, object]] = {
+        "little": {
+            "statistic": little.statistic,
+            "df": little.df,
+            "fit": "" if little.obstacle else "em",
+            "note": little.obstacle,
+            "n": len(trial.arm),
+            "patterns": little.patterns,
+        }
+    }
+    models: Frames = {}
+    tests["logistic"], models["missingness_model"] = _logistic_test(
+        terms, trial.missing[:, trial.primary], analysis.test.alpha, "nothing_missing"
+    )
+    if len(trial.visits) > 1:
+        tests["dropout"], models["dropout_model"] = _logistic_test(
+            *_dropout_rows(trial, terms[1:]), analysis.test.alpha, "no_dropout"
+        )
+    table = pd.DataFrame([{"test": name, **row} for name, row in tests.items()], columns=TEST_COLUMNS)
+    table["p"] = chdtrc(table["df"].to_numpy(float), table["statistic"].to_numpy(float))
+    return {"mcar_tests": table, **models}
+
+
+def _dropout_rows(trial: Trial, slopes: list[Term]) -> tuple[list[Term], Bools]:
+    """A row for each subject still in the trial at each visit where some dropped out."""
+    visits = np.arange(len(trial.visits))
+    latest = np.maximum.accumulate(np.where(trial.missing, -1, visits), axis=1)
+    leaves = latest[:, -1] + 1
+    subject, visit = np.nonzero((visits <= leaves[:, None]) & np.isin(visits, leaves))
+    previous = np.where(visit > 0, latest[subject, visit - 1], -1)
+    none_yet = previous < 0
+
+    terms = [
+        Term(f"(visit {trial.visits[at]})", "Visit", "intercept", (visit == at) * 1.0, trial.visits[at])
+        for at in np.unique(visit)
+    ]
+    terms += [replace(term, values=term.values[subject]) for term in slopes]
+    last = trial.outcome[subject, previous]
+    if len(np.unique(last[~none_yet])) > 1:
+        sd = float(last[~none_yet].std(ddof=1))
+        # Centring changes only the intercepts and the indicator, which then compares with an average outcome.
+        values = np.where(none_yet, 0, (last - last[~none_yet].mean()) / sd)
+        terms.append(Term("(last outcome)", "Last observed outcome", "last_outcome", values, sd=sd))
+    terms.append(Term("(no outcome yet)", "No outcome observed yet", "no_outcome_yet", none_yet * 1.0))
+    return terms, visit == leaves[subject]
+
+
+def _logistic_test(terms: list[Term], event: Bools, alpha: float, note_if_none: str) -> Tested:
+    """The likelihood-ratio test of all slopes, and the slopes. The intercepts come first in `terms`."""
+    counts = {"n": len(event), "events": int(event.sum())}
+    if not event.any():
+        return {"fit": "", "note": note_if_none, **counts}, pd.DataFrame(columns=MODEL_COLUMNS)
+    kept = independent_columns(as_matrix(terms))
+    terms = [term for term, keep in zip(terms, kept, strict=True) if keep]
+    intercepts = sum(term.kind == "intercept" for term in terms)
+    data = binomial(Design(as_matrix(terms)), event)
+    fit = fit_logistic(data)
+    test = {
+        "statistic": likelihood_ratio(data, fit, intercepts),
+        "df": len(terms) - intercepts,
+        "fit": "firth" if fit.firth.item() else "ml",
+        "note": "",
+    }
+
+    slopes = terms[intercepts:]
+    errors = np.sqrt(np.diag(covariance(data, fit.coefficients)[0]))
+    scaled = plain(fit.coefficients[0, intercepts:], errors[intercepts:])
+    limits = scaled.value + np.array([[0], [-1], [1]]) * scaled.half_width(alpha)
+    sd = np.array([term.sd for term in slopes])
+    unit = np.nan_to_num(sd, nan=1)
+    with np.errstate(over="ignore"):
+        per_unit, per_sd = np.exp(limits / unit), np.where(np.isnan(sd), np.nan, np.exp(limits))
+    names = zip(*((t.name, t.label, t.level, t.reference, t.kind) for t in slopes), strict=True)
+    columns = [*names, scaled.value / unit, scaled.se / unit, scaled.p(0), *per_unit, sd, *per_sd]
+    return test | counts, pd.DataFrame(dict(zip(MODEL_COLUMNS, columns, strict=True)))
