@@ -51,26 +51,36 @@ def mcar(trial: Trial, analysis: Analysis) -> Frames:
 
 
 def _dropout_rows(trial: Trial, slopes: list[Term]) -> tuple[list[Term], Bools]:
-    """A row for each subject still in the trial at each visit where some dropped out."""
+    """A row for each subject still in the trial at each visit where some dropped out.
+
+    Dropout follows the last observed visit, so a subject with no outcome yet can drop out only at the first.
+    An indicator for "none yet" is that visit's intercept there, and later predicts staying by construction.
+    Leaving those later rows out gives the same slopes, and does not count the artefact against MCAR.
+    """
     visits = np.arange(len(trial.visits))
     latest = np.maximum.accumulate(np.where(trial.missing, -1, visits), axis=1)
     leaves = latest[:, -1] + 1
-    subject, visit = np.nonzero((visits <= leaves[:, None]) & np.isin(visits, leaves))
-    previous = np.where(visit > 0, latest[subject, visit - 1], -1)
-    none_yet = previous < 0
+    at_risk = (visits <= leaves[:, None]) & np.isin(visits, leaves)
+    at_risk[:, 1:] &= latest[:, :-1] >= 0
+    subject, visit = np.nonzero(at_risk)
+    none_yet = visit == 0
 
     terms = [
-        Term(f"(visit {trial.visits[at]})", "Visit", "intercept", (visit == at) * 1.0, trial.visits[at])
+        Term(
+            f"(visit {trial.visits[at]})",
+            "Visit",
+            "intercept",
+            np.where(visit == at, 1.0, 0),
+            trial.visits[at],
+        )
         for at in np.unique(visit)
     ]
     terms += [replace(term, values=term.values[subject]) for term in slopes]
-    last = trial.outcome[subject, previous]
+    last = trial.outcome[subject, latest[subject, visit - 1]]
     if len(np.unique(last[~none_yet])) > 1:
         sd = float(last[~none_yet].std(ddof=1))
-        # Centring changes only the intercepts and the indicator, which then compares with an average outcome.
         values = np.where(none_yet, 0, (last - last[~none_yet].mean()) / sd)
         terms.append(Term("(last outcome)", "Last observed outcome", "last_outcome", values, sd=sd))
-    terms.append(Term("(no outcome yet)", "No outcome observed yet", "no_outcome_yet", none_yet * 1.0))
     return terms, visit == leaves[subject]
 
 
@@ -84,7 +94,7 @@ def _logistic_test(terms: list[Term], event: Bools, alpha: float, note_if_none: 
     intercepts = sum(term.kind == "intercept" for term in terms)
     data = binomial(Design(as_matrix(terms)), event)
     fit = fit_logistic(data)
-    test = {
+    test: dict[str, object] = {
         "statistic": likelihood_ratio(data, fit, intercepts),
         "df": len(terms) - intercepts,
         "fit": "firth" if fit.firth.item() else "ml",
@@ -101,4 +111,4 @@ def _logistic_test(terms: list[Term], event: Bools, alpha: float, note_if_none: 
         per_unit, per_sd = np.exp(limits / unit), np.where(np.isnan(sd), np.nan, np.exp(limits))
     names = zip(*((t.name, t.label, t.level, t.reference, t.kind) for t in slopes), strict=True)
     columns = [*names, scaled.value / unit, scaled.se / unit, scaled.p(0), *per_unit, sd, *per_sd]
-    return test | counts, pd.DataFrame(dict(zip(MODEL_COLUMNS, columns, strict=True)))
+    return {**test, **counts}, pd.DataFrame(dict(zip(MODEL_COLUMNS, columns, strict=True)))

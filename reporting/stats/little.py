@@ -66,7 +66,7 @@ def _regress_by_em(
         smallest = np.linalg.eigvalsh(new_covariance)[0]
         if smallest < SMALLEST_VARIANCE:
             return residuals, precision, "singular"
-        # Relative to the smallest variance, so that a slow slide to a singular matrix is not taken for the end.
+        # Relative to the smallest variance, or a slow slide to a singular matrix would pass for the end.
         if max(np.abs(new_mean - mean).max(), np.abs(new_covariance - covariance).max()) < 1e-6 * smallest:
             return residuals, precision, ""
         mean, covariance = new_mean, new_covariance

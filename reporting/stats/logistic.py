@@ -51,8 +51,8 @@ class Likelihood:
 
     def augmented(self, chance: Floats) -> "Likelihood":
         """Firth's penalty as data: each row gains its leverage in trials, half of them successes."""
-        covariance = np.linalg.inv(self.information(chance))
-        leverage = self.trials * chance * (1 - chance) * self.design.predictor_variance(covariance)
+        variance = self.design.predictor_variance(np.asarray(np.linalg.inv(self.information(chance))))
+        leverage = self.trials * chance * (1 - chance) * variance
         return replace(
             self, successes=self.successes + leverage / 2, trials=self.trials + leverage, firth=False
         )
@@ -128,7 +128,7 @@ def maximise(data: Likelihood, start: Floats | None = None, free: int | None = N
 def _uphill(data: Likelihood, coefficients: Floats, step: Floats) -> Floats:
     """Halves each step until it no longer overshoots."""
     reach = 4 + np.abs(coefficients).max(axis=1, keepdims=True)
-    step = step * np.minimum(1, reach / np.abs(step).max(axis=1, keepdims=True))
+    step *= np.minimum(1, reach / np.abs(step).max(axis=1, keepdims=True))
     before = data.value(coefficients)
     unsure = np.arange(len(step))
     for _ in range(20):
@@ -141,7 +141,7 @@ def _uphill(data: Likelihood, coefficients: Floats, step: Floats) -> Floats:
 
 def covariance(data: Likelihood, coefficients: Floats) -> Floats:
     """(fits, terms, terms): the inverse of the information, which SAS uses for a Firth fit too."""
-    return np.linalg.inv(data.information(chance_of(data.design.predictor(coefficients))))
+    return np.asarray(np.linalg.inv(data.information(chance_of(data.design.predictor(coefficients)))))
 
 
 def likelihood_ratio(data: Likelihood, fit: LogisticFit, kept: int) -> float:

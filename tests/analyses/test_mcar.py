@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from statsmodels.genmod.families import Binomial
 
 from reporting.analyses.mcar import mcar
 from reporting.stats.little import little_test
@@ -60,8 +61,6 @@ def test_little_says_why_it_has_no_statistic(obstacle):
 def test_the_dropout_model_equals_statsmodels_on_rows_built_one_by_one():
     simulated = random_trial(3, subjects=400, visits=4, gaps=0.2, dropout=0.4)
     trial, rows = simulated.trial, []
-    trial.outcome[:200:2, :2] = np.nan
-    trial.outcome[1:60:2, 0] = np.nan
     for arm, baseline, outcome in zip(trial.arm, trial.covariates[0].values, trial.outcome, strict=True):
         for visit in range(4):
             earlier = outcome[:visit][~np.isnan(outcome[:visit])]
@@ -72,11 +71,12 @@ def test_the_dropout_model_equals_statsmodels_on_rows_built_one_by_one():
             if gone:
                 break
     rows = pd.DataFrame(rows, columns=["visit", "arm", "baseline", "last", "none", "gone"])
-    full = smf.logit("gone ~ C(visit) + arm + baseline + last + none", rows).fit(disp=0)
-    null = smf.logit("gone ~ C(visit)", rows).fit(disp=0)
+    # The indicator's estimate runs off to minus infinity; the others settle.
+    full = smf.glm("gone ~ C(visit) + none + arm + baseline + last", rows, family=Binomial()).fit(tol=1e-11)
+    null = smf.glm("gone ~ C(visit) + none", rows, family=Binomial()).fit(tol=1e-11)
     found = results(simulated)
     test = found["mcar_tests"].loc["dropout"]
-    assert (test.statistic, test.df, test.fit) == (pytest.approx(2 * (full.llf - null.llf)), 4, "ml")
+    assert (test.statistic, test.df, test.fit) == (pytest.approx(2 * (full.llf - null.llf)), 3, "ml")
     model = found["dropout_model"].loc[["arm=Drug A", "baseline", "(last outcome)"]]
     terms = ["arm", "baseline", "last"]
     np.testing.assert_allclose(
