@@ -1,11 +1,13 @@
 """The delta sweep, for any kind of outcome: its grids, curve, boundary and tipping points."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
+from reporting.analyses.imputations import Imputations
 from reporting.analyses.results import criterion, joined, result_frame, tipping_frame
 from reporting.plan.schema import Analysis, Delta
 from reporting.stats.arrays import Floats
@@ -37,6 +39,17 @@ def multipliers(trial: Trial, delta: Delta) -> Floats:
         shifted = shifted & np.isin(trial.reason, chosen)[:, None]
     since_event = np.maximum(np.arange(len(trial.visits)) - trial.event[:, None] + 1, 1)
     return np.asarray(shifted * (since_event if delta.schedule == "cumulative" else 1), dtype=float)
+
+
+def shiftable(
+    trial: Trial, delta: Delta, imputations: Imputations, strategy: str
+) -> Iterator[tuple[Floats, Floats]]:
+    """Batches of the primary visit's filled values, and how far each moves for a delta of 1."""
+    times = multipliers(trial, delta)
+    weights: Iterator[Floats] = repeat(times[trial.missing[:, trial.primary], trial.primary][None])
+    if delta.schedule == "sequential":
+        weights = imputations.carried(strategy, times > 0)
+    return zip(imputations.filled(strategy, trial.primary), weights, strict=False)
 
 
 def delta_sweep(

@@ -1,5 +1,6 @@
 """From replicates to an estimate with its interval: Rubin's rules, and the jackknife."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,10 @@ class Estimate:
     def p(self, margin: float) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(2 * stdtr(self.df, -np.abs(self.value - margin) / self.se))
+
+
+def stacked(estimates: Iterable[Estimate]) -> Estimate:
+    return Estimate(*map(np.concatenate, zip(*(vars(each).values() for each in estimates), strict=True)))
 
 
 def plain(value: ArrayLike, se: ArrayLike, df: ArrayLike = np.inf) -> Estimate:

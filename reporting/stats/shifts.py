@@ -23,6 +23,7 @@ class LeastSquares:
 
     basis: Floats  # (subjects, rank), orthonormal
     targets: Floats  # (targets, rank): from coordinates in the basis to each target; NaN if not estimable
+    intercepts: Floats  # (targets,): how far each moves when 1 is added to every outcome
 
     @property
     def df(self) -> int:
@@ -34,14 +35,13 @@ class LeastSquares:
 
 
 def least_squares(design: Floats, targets: Floats) -> LeastSquares:
-    """`design` is (subjects, terms), with an intercept; `targets` is (targets, terms)."""
+    """`design` is (subjects, terms), the intercept first; `targets` is (targets, terms)."""
     left, singular, right = np.linalg.svd(design, full_matrices=False)
     kept = singular > 1e-10 * singular[0]
     inside = targets @ right[kept].T
-    estimable = np.isclose(inside @ right[kept], targets, rtol=0, atol=1e-7 * np.abs(targets).max()).all(
-        axis=1
-    )
-    return LeastSquares(left[:, kept], np.where(estimable[:, None], inside / singular[kept], np.nan))
+    estimable = np.abs(inside @ right[kept] - targets).max(axis=1) <= 1e-7 * np.abs(targets).max(axis=1)
+    scaled = np.where(estimable[:, None], inside / singular[kept], np.nan)
+    return LeastSquares(left[:, kept], scaled, targets[:, 0])
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def fit_shifted(
             sums += filled[0], weights[0]
         done += len(filled)
     estimates, products, squares = map(np.concatenate, zip(*parts, strict=True))
-    estimates[:, :, 0] += origin * np.round(model.targets @ model.basis.sum(axis=0), 9)
+    estimates[:, :, 0] += origin * model.intercepts
     mean_filled, mean_weights = sums / (done if pooling == "rubin" else 1)
     return ShiftedFits(model, pooling, estimates, products, squares, mean_filled, mean_weights)
 

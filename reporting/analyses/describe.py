@@ -1,0 +1,157 @@
+"""Who is missing, when and why: the tables that need no model."""
+
+from collections import Counter
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.tables import Frames
+from reporting.trial.model import Trial, Variable
+
+
+def describe(trial: Trial) -> Frames:
+    # The number of visits up to and including the last observed one.
+    followed = (~trial.missing * np.arange(1, len(trial.visits) + 1)).max(axis=1)
+    frames = {
+        "trial": _overall(trial),
+        "variables": _variables(trial),
+        "accounting": pd.DataFrame(asdict(count) for count in trial.accounting),
+        "missingness": _missingness(trial, followed),
+        "events": _events(trial),
+        "missing_patterns": _patterns(trial),
+        "profiles": _profiles(trial, followed),
+        "baseline": _baseline(trial),
+    }
+    return {name: frame for name, frame in frames.items() if len(frame)}
+
+
+def _mean(values: Floats) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def _sd(values: Floats) -> float:
+    return float(values.std(ddof=1)) if len(values) > 1 else np.nan
+
+
+def _overall(trial: Trial) -> pd.DataFrame:
+    missing = trial.missing[:, trial.primary]
+    row = {
+        "subjects": len(missing),
+        "control": trial.arms[0],
+        "primary_visit": trial.visits[trial.primary],
+        "outcome_label": trial.outcome_label,
+        "observed_sd": _sd(trial.outcome[~missing, trial.primary]),
+        "missing": missing.sum(),
+        "missing_share": missing.mean(),
+        "missing_any_visit": trial.missing.sum(),
+        "observed_after_event": (trial.after_event & ~trial.missing).sum(),
+    }
+    return pd.DataFrame([row])
+
+
+def _variables(trial: Trial) -> pd.DataFrame:
+    roles = {
+        "covariate": trial.covariates,
+        "auxiliary": trial.auxiliaries,
+        "predictor": trial.predictors,
+        "stratum": trial.strata,
+    }
+    return pd.DataFrame(
+        {"role": role, "name": each.name, "label": each.label, "levels": len(each.levels)}
+        | {"by_visit": each.by_visit, "filled": each.filled}
+        for role, variables in roles.items()
+        for each in variables
+    )
+
+
+def _missingness(trial: Trial, followed: Ints) -> pd.DataFrame:
+    rows = []
+    for a, arm in enumerate(trial.arms):
+        in_arm = trial.arm == a
+        for v, visit in enumerate(trial.visits):
+            outcome, remains = trial.outcome[in_arm, v], followed[in_arm] > v
+            missing = np.isnan(outcome)
+            rows.append(
+                {
+                    "arm": arm,
+                    "visit": visit,
+                    "n": len(outcome),
+                    "observed": (~missing).sum(),
+                    "missing": missing.sum(),
+                    "missing_share": missing.mean(),
+                    "gaps": (missing & remains).sum(),
+                    "dropouts": (~remains).sum(),
+                    "remaining_share": remains.mean(),
+                    "observed_after_event": (~missing & (trial.event[in_arm] <= v)).sum(),
+                    "observed_mean": _mean(outcome[~missing]),
+                    "observed_sd": _sd(outcome[~missing]),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _events(trial: Trial) -> pd.DataFrame:
+    """Subjects with an event by the primary visit, by reason, the commonest first."""
+    affected = trial.event <= trial.primary
+    counts = np.bincount(trial.reason[affected], minlength=len(trial.reasons))
+    rows = []
+    for r in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+        for a, arm in enumerate(trial.arms):
+            chosen = (affected & (trial.reason == r))[trial.arm == a]
+            rows.append(
+                {"reason": trial.reasons[r], "arm": arm, "subjects": chosen.sum(), "share": chosen.mean()}
+                | {"missing": (chosen & trial.missing[trial.arm == a, trial.primary]).sum()}
+            )
+    return pd.DataFrame(rows)
+
+
+def _patterns(trial: Trial) -> pd.DataFrame:
+    """Each pattern as a letter a visit, O for observed and M for missing, the commonest first."""
+    patterns = ["".join(row) for row in np.where(trial.missing, "M", "O")]
+    overall, by_arm = Counter(patterns), Counter(zip(patterns, trial.arm.tolist(), strict=True))
+    sizes = np.bincount(trial.arm)
+    return pd.DataFrame(
+        {"pattern": pattern, "monotone": "MO" not in pattern, "arm": arm}
+        | {"subjects": by_arm[pattern, a], "share": by_arm[pattern, a] / sizes[a]}
+        for pattern in sorted(overall, key=lambda pattern: (-overall[pattern], pattern))
+        for a, arm in enumerate(trial.arms)
+    )
+
+
+def _profiles(trial: Trial, followed: Ints) -> pd.DataFrame:
+    """Observed means of the subjects last seen at each visit."""
+    rows = []
+    for a, arm in enumerate(trial.arms):
+        for last, last_visit in enumerate(trial.visits):
+            outcomes = trial.outcome[(trial.arm == a) & (followed == last + 1)]
+            for v, visit in enumerate(trial.visits[: last + 1]):
+                seen = outcomes[~np.isnan(outcomes[:, v]), v]
+                if len(seen):
+                    place = {"arm": arm, "last_visit": last_visit, "visit": visit}
+                    rows.append(
+                        place | {"subjects": len(outcomes), "observed": len(seen), "mean": seen.mean()}
+                    )
+    return pd.DataFrame(rows)
+
+
+def _baseline(trial: Trial) -> pd.DataFrame:
+    missing = trial.missing[:, trial.primary]
+    variables = (*trial.covariates, *trial.auxiliaries) if missing.any() else ()
+    return pd.DataFrame(row for variable in variables for row in _compared(variable, missing))
+
+
+def _compared(variable: Variable, missing: Bools) -> list[dict[str, object]]:
+    """A numeric variable, or each level of another, in subjects observed and missing at the primary visit."""
+    columns = {level: (variable.values == k).astype(float) for k, level in enumerate(variable.levels)}
+    rows = []
+    for level, values in (columns or {"": variable.values}).items():
+        row: dict[str, object] = {"name": variable.name, "label": variable.label, "level": level}
+        row["kind"] = "categorical" if columns else "numeric"
+        for group, chosen in (("observed", values[~missing]), ("missing", values[missing])):
+            row |= {f"{group}_mean": _mean(chosen), f"{group}_sd": _sd(chosen)}
+            row[f"{group}_count"] = int(chosen.sum()) if columns else len(chosen)
+        difference = values[missing].mean() - values[~missing].mean()
+        rows.append(row | {"standardised_difference": difference / values.std(ddof=1)})
+    return rows

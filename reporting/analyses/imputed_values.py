@@ -1,0 +1,45 @@
+"""Observed against imputed outcomes at the primary visit, under MAR."""
+
+import numpy as np
+import pandas as pd
+
+from reporting.analyses.imputations import Imputations
+from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Floats
+from reporting.tables import Frames
+from reporting.trial.model import Trial
+
+_QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
+_MOST_VALUES = 2_000_000
+
+
+def imputed_values(trial: Trial, analysis: Analysis, imputations: Imputations) -> Frames:
+    missing = trial.missing[:, trial.primary]
+    drawn = _first_imputations(imputations, trial.primary)
+    low, high = analysis.outcome.range or (np.nan, np.nan)
+    rows = []
+    for position, arm in enumerate(trial.arms):
+        observed = trial.outcome[None, (trial.arm == position) & ~missing, trial.primary]
+        for source, values in (("observed", observed), ("imputed", drawn[:, trial.arm[missing] == position])):
+            if not values.size:
+                continue
+            outside = ((values < low) | (values > high)).mean() if analysis.outcome.range else np.nan
+            rows.append(
+                {"arm": arm, "source": source, "subjects": values.shape[1], "imputations": len(values)}
+                | {"mean": values.mean(), "sd": values.std(ddof=1) if values.size > 1 else np.nan}
+                | dict(zip(_QUANTILES, np.quantile(values, list(_QUANTILES.values())), strict=True))
+                | {"outside_range": outside}
+            )
+    return {"imputed_values": pd.DataFrame(rows)}
+
+
+def _first_imputations(imputations: Imputations, visit: int) -> Floats:
+    """Enough of them to describe, in bounded memory."""
+    batches = []
+    for batch in imputations.filled("mar", visit):
+        if imputations.pooling == "jackknife":
+            return batch[:1]
+        batches.append(batch)
+        if sum(each.size for each in batches) >= _MOST_VALUES:
+            break
+    return np.concatenate(batches)
