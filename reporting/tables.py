@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,10 +24,29 @@ def write_tables(frames: Frames, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, frame in frames.items():
         columns = [[_saved(value) for value in frame[column].tolist()] for column in frame]
-        with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-            writer.writerow(frame.columns)
-            writer.writerows(zip(*columns, strict=True))
+        _write(folder / f"{name}.csv", frame.columns, zip(*columns, strict=True))
+
+
+def join_tables(folders: Iterable[Path], into: Path) -> None:
+    """Parts of one name become one table, blank where a part lacks a column."""
+    parts: dict[str, list[Path]] = {}
+    for path in (path for folder in folders for path in folder.glob("*.csv")):
+        parts.setdefault(path.name, []).append(path)
+    into.mkdir(parents=True, exist_ok=True)
+    for name, paths in parts.items():
+        if len(paths) == 1:
+            shutil.copyfile(paths[0], into / name)
+            continue
+        header = list(dict.fromkeys(column for path in paths for column in _records(path)[0]))
+        rows = (vars(row) for path in paths for row in _read(path))
+        _write(into / name, header, ([_saved(row.get(column)) for column in header] for row in rows))
+
+
+def _write(path: Path, header: Iterable[str], records: Iterable[Iterable[str | float]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(records)
 
 
 def _saved(value: Any) -> str | float:
@@ -81,9 +101,13 @@ class SavedTables(dict[str, Table]):
 Tables: TypeAlias = Mapping[str, Table]
 
 
-def _read(path: Path) -> Iterator[Row]:
+def _records(path: Path) -> list[list[Any]]:
     with path.open(newline="", encoding="utf-8") as file:
-        header, *records = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+        return list(csv.reader(file, quoting=csv.QUOTE_NONNUMERIC))
+
+
+def _read(path: Path) -> Iterator[Row]:
+    header, *records = _records(path)
     for record in records:
         cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in record]
         yield Row(**dict(zip(header, cells, strict=True)))

@@ -1,0 +1,68 @@
+"""`manifest.json`: what one analysis's folder was made from, and the hash of each file in it."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from reporting.audit.hashes import folder_hashes
+from reporting.audit.provenance import Record, plan_record
+from reporting.audit.versions import machine
+from reporting.errors import Refusal
+from reporting.plan.schema import Plan
+
+NAME = "manifest.json"
+FORMAT = 1
+
+
+class Input(BaseModel):
+    role: str
+    name: str
+    sha256: str
+
+
+class Manifest(BaseModel):
+    """Holds no folder, user or time, so that it can be filed and is the same on a rerun."""
+
+    format: int
+    analysis: str
+    fingerprint: str
+    inputs: list[Input]
+    plan: Record
+    plan_sha256: str
+    seed: int
+    strategies: list[str]
+    code_sha256: str
+    versions: dict[str, str]
+    machine: dict[str, str]
+    outputs: dict[str, str]
+
+
+def write_manifest(folder: Path, plan: Plan, name: str, provenance: Record) -> None:
+    manifest = Manifest(
+        format=FORMAT,
+        analysis=name,
+        fingerprint=provenance["fingerprint"],
+        inputs=provenance["inputs"],
+        plan=plan_record(plan, [name]),
+        plan_sha256=provenance["plan"],
+        seed=plan.seed,
+        strategies=list(plan.analyses[name].strategies),
+        code_sha256=provenance["code"],
+        versions=provenance["versions"],
+        machine=machine(),
+        outputs=folder_hashes(folder),
+    )
+    text = json.dumps(manifest.model_dump(), indent=2, ensure_ascii=False)
+    (folder / NAME).write_text(f"{text}\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / NAME
+    try:
+        keys = json.loads(path.read_bytes())
+        if keys["format"] > FORMAT:
+            raise Refusal(f"{path} was written by a later release. Upgrade tipping-report to read it.")
+        return Manifest.model_validate(keys)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise Refusal(f"{path} cannot be read as a manifest.") from error

@@ -1,0 +1,112 @@
+"""Builds the analyses again from their manifests, in a scratch folder, and compares."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from reporting.audit.hashes import file_hash
+from reporting.audit.layout import OVERVIEW
+from reporting.audit.manifest import Input, Manifest, read_manifest
+from reporting.audit.provenance import Record, with_files
+from reporting.audit.verify import Findings
+from reporting.errors import Refusal
+from reporting.tables import SavedTables
+
+Build = Callable[[Path, Path, Path], bool]  # plan, output, working directory
+
+
+def rerun(folder: Path, findings: Findings, data_folders: Sequence[Path], build: Build) -> None:
+    """Adds to the findings of `verify`."""
+    if not findings.manifests:
+        findings.faults.append("There is no sound manifest to rerun from.")
+        return
+    with tempfile.TemporaryDirectory(prefix="tipping-report-") as scratch:
+        plan, output = Path(scratch, "plan.yaml"), Path(scratch, "output")
+        try:
+            keys = _plan_keys(findings, data_folders)
+        except Refusal as refusal:
+            findings.faults += refusal.problems
+            return
+        plan.write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), encoding="utf-8")
+        if not build(plan, output, Path(scratch)):
+            findings.faults.append("The rerun failed, for the reason above.")
+            return
+        for original, stored in findings.manifests.items():
+            faults = list(compare(original, stored, output / stored.analysis))
+            findings.faults += faults
+            if not faults:
+                findings.notes.append(f"{stored.analysis}: the rerun gave the same bytes in every file.")
+        for name in OVERVIEW:
+            pair = [path for path in (folder / name, output / name) if path.is_file()]
+            if len(set(map(file_hash, pair))) > 1:
+                findings.faults.append(f"{name} differs in the rerun.")
+
+
+def _plan_keys(findings: Findings, data_folders: Sequence[Path]) -> Record:
+    inputs = {(s.name, s.sha256): s for stored in findings.manifests.values() for s in stored.inputs}
+    paths = {key: _locate(source, findings, data_folders) for key, source in inputs.items()}
+    if lost := [key for key, path in paths.items() if path is None]:
+        advice = "Name the folder that holds it with --data."
+        raise Refusal(*(f"The rerun needs {name} with SHA-256 {sha256}. {advice}" for name, sha256 in lost))
+
+    def located(stored: Manifest) -> Record:
+        by_role = {source.role: str(paths[source.name, source.sha256]) for source in stored.inputs}
+        return with_files(stored.plan, lambda role, name: by_role[role])
+
+    plans = [located(stored) for stored in findings.manifests.values()]
+    return plans[0] | {"analyses": {name: keys for plan in plans for name, keys in plan["analyses"].items()}}
+
+
+def _locate(source: Input, findings: Findings, data_folders: Sequence[Path]) -> Path | None:
+    candidates = [path for folder in data_folders for path in sorted(folder.rglob("*"))]
+    if source.sha256 in findings.input_paths:
+        candidates.append(findings.input_paths[source.sha256])
+    named = (path for path in candidates if path.name == source.name and path.is_file())
+    return next((path.absolute() for path in named if file_hash(path) == source.sha256), None)
+
+
+def compare(original: Path, stored: Manifest, again: Path) -> Iterator[str]:
+    rebuilt = read_manifest(again)
+    names = sorted(stored.outputs.keys() | rebuilt.outputs.keys())
+    differing = [name for name in names if stored.outputs.get(name) != rebuilt.outputs.get(name)]
+    if not differing:
+        return
+    lines = [f"{stored.analysis}: the rerun gave other bytes in {', '.join(differing)}."]
+    tables = [Path(name).stem for name in differing if name.startswith("tables/")]
+    lines += _table_differences(original / "tables", again / "tables", tables)
+    if stored.code_sha256 != rebuilt.code_sha256:
+        lines.append("The code or the templates differ.")
+    then, now = stored.versions | stored.machine, rebuilt.versions | rebuilt.machine
+    changed = [name for name in then | now if then.get(name) != now.get(name)]
+    lines += [f"{name}: {then.get(name, 'absent')} then, {now.get(name, 'absent')} now." for name in changed]
+    yield "\n    ".join(lines if changed else [*lines, "All versions are the same."])
+
+
+def _table_differences(original: Path, again: Path, names: list[str]) -> Iterator[str]:
+    gaps = []
+    for name in names:
+        try:
+            gaps += list(_gaps(SavedTables(original), SavedTables(again), name))
+        except ValueError:
+            yield f"{name}.csv differs in its rows, columns or text."
+    if gaps:
+        size, place = max(gaps)
+        yield f"The largest numerical difference is {size:.3g}, in {place}."
+    elif not names:
+        yield "Every number in the tables is the same."
+
+
+def _gaps(then: SavedTables, now: SavedTables, name: str) -> Iterator[tuple[float, str]]:
+    """Raises ValueError where the tables differ in more than their numbers."""
+    for number, rows in enumerate(zip(then[name], now[name], strict=True), start=1):
+        old, new = map(vars, rows)
+        for column in old | new:
+            before, after = old.get(column), new.get(column)
+            if before == after:
+                continue
+            if not (isinstance(before, float) and isinstance(after, float)) or math.isnan(before - after):
+                raise ValueError
+            yield abs(before - after), f"{name}.csv, row {number}, {column}: {before!r} then, {after!r} now"

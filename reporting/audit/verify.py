@@ -1,0 +1,133 @@
+"""Checks an output folder against its manifests and run log. It only ever parses JSON and hashes files."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reporting.audit import manifest, runlog
+from reporting.audit.hashes import file_hash, folder_hashes
+from reporting.audit.layout import SUPERSEDED
+from reporting.audit.manifest import Manifest, read_manifest
+from reporting.audit.provenance import Record, fingerprinted
+from reporting.errors import Refusal
+
+
+@dataclass
+class Findings:
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    manifests: dict[Path, Manifest] = field(default_factory=dict)  # by folder
+    input_paths: dict[str, Path] = field(default_factory=dict)  # by SHA-256: where the run log last saw it
+
+
+def verify(folder: Path) -> Findings:
+    """The folder is a whole output, or one analysis's."""
+    findings = Findings()
+    if not folder.is_dir():
+        raise Refusal(f"There is no folder {folder}.")
+    analyses = sorted(path.parent for path in folder.glob(f"*/{manifest.NAME}"))
+    if (folder / runlog.NAME).is_file():
+        _check_output(folder, findings)
+    elif (folder / manifest.NAME).is_file() or (folder / "appendix.pdf").is_file():
+        _check_analysis(folder, "", None, findings)
+        findings.notes.append(f"One analysis's folder was checked alone, without {runlog.NAME}.")
+        if (folder.resolve().parent / runlog.NAME).is_file():
+            _note_inputs(runlog.read_log(folder.resolve().parent)[0], findings)
+    elif analyses:
+        findings.faults.append(f"{runlog.NAME} was removed.")
+        for analysis in analyses:
+            _check_analysis(analysis, f"{analysis.name}/", None, findings)
+    else:
+        raise Refusal(f"{folder} holds no {runlog.NAME} and no {manifest.NAME}. Name an output folder.")
+    _check_inputs(findings)
+    return findings
+
+
+def _check_output(folder: Path, findings: Findings) -> None:
+    records, broken = runlog.read_log(folder)
+    findings.faults += broken
+    _note_inputs(records, findings)
+    endings = [record for record in records if record["event"] == "ended"]
+    if not records:
+        findings.faults.append(f"{runlog.NAME} records no run.")
+    elif (last := records[-1])["event"] != "ended":
+        findings.faults.append(f"The last run, started at {last['time']}, was killed or is still going.")
+    elif last["status"] != "succeeded":
+        how = "failed" if last["status"] == "failed" else "was interrupted"
+        findings.faults.append(f"The last run {how}, at {last['time']}.")
+    if records:
+        findings.notes.append(f"Attempts in the run log: {records[-1]['attempt']}.")
+        findings.notes.append(f"Its last line's hash: {records[-1]['hash']}")
+    ending = endings[-1] if endings else {"analyses": {}, "files": {}}
+    published = {name: result for name, result in ending["analyses"].items() if "manifest" in result}
+    folders = {path.name: path for path in folder.iterdir() if path.is_dir()}
+    for name, result in published.items():
+        if name in folders:
+            _check_analysis(folders[name], f"{name}/", result["manifest"], findings)
+        else:
+            findings.faults.append(f"{name}/ was removed.")
+    others = folder_hashes(folder, without={*published, SUPERSEDED, runlog.NAME})
+    findings.faults += differences(ending["files"], others)
+    if SUPERSEDED in folders:
+        findings.notes.append(f"{SUPERSEDED}/ holds earlier results, which were not checked.")
+
+
+def _check_analysis(folder: Path, prefix: str, logged: str | None, findings: Findings) -> None:
+    """`logged` is the manifest's hash in the run log, or a file and its entry could change together."""
+    found = folder_hashes(folder)
+    own = found.pop(manifest.NAME, None)
+    if own is None:
+        findings.faults.append(f"{prefix}{manifest.NAME} was removed.")
+        return
+    try:
+        stored = read_manifest(folder)
+    except Refusal as refusal:
+        findings.faults += refusal.problems
+        return
+    if logged not in (None, own) or not _is_consistent(stored):
+        findings.faults.append(f"{prefix}{manifest.NAME} was changed.")
+    else:
+        findings.manifests[folder] = stored
+    findings.faults += differences(stored.outputs, found, prefix)
+    findings.notes.append(f"{stored.analysis}: {len(found)} files, fingerprint {stored.fingerprint}")
+
+
+def _is_consistent(stored: Manifest) -> bool:
+    inputs = [source.model_dump() for source in stored.inputs]
+    try:
+        parts = fingerprinted(inputs, stored.plan, stored.code_sha256, stored.versions)
+        due = (parts["fingerprint"], parts["plan"], stored.plan["seed"], list(stored.plan["analyses"]))
+    except (LookupError, TypeError, AttributeError):
+        return False
+    return due == (stored.fingerprint, stored.plan_sha256, stored.seed, [stored.analysis])
+
+
+def differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:
+    for name in sorted(recorded.keys() | found.keys()):
+        if name not in found:
+            yield f"{prefix}{name} was removed."
+        elif name not in recorded:
+            yield f"{prefix}{name} was added."
+        elif found[name] != recorded[name]:
+            yield f"{prefix}{name} was changed."
+
+
+def _note_inputs(records: list[Record], findings: Findings) -> None:
+    for start in (record for record in records if record["event"] == "started"):
+        for analysis in start["analyses"].values():
+            findings.input_paths |= {source["sha256"]: Path(source["path"]) for source in analysis["inputs"]}
+
+
+def _check_inputs(findings: Findings) -> None:
+    """An input that is elsewhere is no fault of the folder. One that is in its place, but changed, is."""
+    inputs = {source.sha256: source.name for each in findings.manifests.values() for source in each.inputs}
+    for sha256, name in inputs.items():
+        path = findings.input_paths.get(sha256)
+        try:
+            found = file_hash(path) if path and path.is_file() else None
+        except OSError:
+            found = None
+        if found is None:
+            findings.notes.append(f"The input {name} was not found, so it was not checked.")
+        elif found != sha256:
+            findings.faults.append(f"The input {path} was changed after the run.")

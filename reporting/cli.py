@@ -1,0 +1,106 @@
+"""The `tipping-report` command. Each subcommand imports only what it uses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from reporting.errors import Refusal
+from reporting.resources import ROOT
+from reporting.steps.launch import run_workflow, snakemake_command
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return 0 if arguments.command(arguments) else 1
+    except Refusal as refusal:
+        print(refusal, file=sys.stderr)
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tipping-report", description="From a trial dataset to a tipping-point appendix."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('tipping-report')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run a plan, and write its appendices")
+    run.add_argument("plan", nargs="?", type=Path, metavar="PLAN", help="default: the bundled example")
+    run.add_argument("--output", type=Path, metavar="DIR", help="default: the plan's `output`")
+    run.add_argument("--cores", type=int, metavar="N", help="default: all")
+    run.add_argument("--slurm", action="store_true", help="submit the jobs to a Slurm cluster")
+    run.set_defaults(command=_run)
+
+    init = commands.add_parser("init", help="draft a commented plan for a data file")
+    init.add_argument("data", type=Path, metavar="DATA")
+    init.add_argument(
+        "--output", type=Path, default=Path("plan.yaml"), metavar="PLAN", help="default: plan.yaml"
+    )
+    init.set_defaults(command=_init)
+
+    verify = commands.add_parser("verify", help="check an output folder; exit status 0 only if all holds")
+    verify.add_argument("folder", type=Path, metavar="DIR")
+    verify.add_argument("--rerun", action="store_true", help="also build it again, and compare")
+    verify.add_argument(
+        "--data",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="where the rerun finds moved inputs",
+    )
+    verify.set_defaults(command=_verify)
+
+    qualify = commands.add_parser("qualify", help="check this installation against reference results")
+    qualify.add_argument(
+        "--output", type=Path, default=Path("qualification"), metavar="DIR", help="default: qualification"
+    )
+    qualify.set_defaults(command=_qualify)
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> bool:
+    if arguments.plan and not arguments.plan.is_file():
+        raise Refusal(f"There is no plan {arguments.plan}. `tipping-report init DATA` drafts one.")
+    options = ["--cores", str(arguments.cores)] if arguments.cores else []
+    if arguments.slurm:
+        options += ["--profile", str(ROOT / "profiles" / "slurm")]
+    command = snakemake_command(arguments.plan, arguments.output, options)
+    # Snakemake takes this process's place, so that a signal meant for the run reaches it.
+    os.execv(command[0], command)
+
+
+def _init(arguments: argparse.Namespace) -> bool:
+    from reporting.plan.draft import draft_plan
+
+    plan: Path = arguments.output
+    text = draft_plan(arguments.data, plan.absolute().parent)
+    try:
+        with plan.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise Refusal(f"Cannot write {plan}: {error.strerror}. Name another file with --output.") from error
+    print(f"Wrote {plan}. Make the choices that it lists, then: tipping-report run {plan}")
+    return True
+
+
+def _verify(arguments: argparse.Namespace) -> bool:
+    from reporting.audit.rerun import rerun
+    from reporting.audit.verify import verify
+
+    findings = verify(arguments.folder)
+    if arguments.rerun:
+        rerun(arguments.folder, findings, arguments.data, run_workflow)
+    verdict = f"{arguments.folder} does not verify:" if findings.faults else f"{arguments.folder} verifies."
+    print(*findings.notes, "", verdict, *(f"  - {fault}" for fault in findings.faults), sep="\n")
+    return not findings.faults
+
+
+def _qualify(arguments: argparse.Namespace) -> bool:
+    from reporting.qualify import qualify
+
+    return qualify(arguments.output)

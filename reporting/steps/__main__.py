@@ -1,0 +1,58 @@
+"""`python -m reporting.steps WORK STEP ANALYSIS OUTPUT [INPUT ...]`: one job of the workflow.
+
+Progress goes to the terminal and the log (standard error); a failure goes to the log, and is left in a note
+for the end of the run.
+"""
+
+import gc
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+
+# A step is short and its arrays are freed by reference counts, so collecting would only slow its imports.
+gc.disable()
+
+from reporting.errors import Refusal  # noqa: E402
+from reporting.steps import jobs, output, work  # noqa: E402
+
+
+def main(work_folder: str, step: str, name: str, made: str, *inputs: str) -> int:
+    _show_progress(name)
+    folder, target = Path(work_folder), Path(made)
+    try:
+        run = jobs.load(folder / work.RUN)
+        if step == "publish":
+            output.publish(Path(inputs[0], "appendix"), run.output, name)
+        else:
+            with work.drafted(target) as draft:
+                jobs.STEPS[step](jobs.Job(run, name, list(map(Path, inputs)), target, draft))
+    except Refusal as refusal:
+        print(refusal, file=sys.stderr)
+        work.note_failure(folder, name, work.Failure(step, list(refusal.problems)))
+        return 1
+    except Exception as error:
+        traceback.print_exc()
+        problem = f"The step {step} failed ({type(error).__name__}: {error}). Its log is in {folder / name}."
+        work.note_failure(folder, name, work.Failure(step, [problem]))
+        return 1
+    print(f"{step} finished", file=sys.stderr)
+    return 0
+
+
+def _show_progress(name: str) -> None:
+    logger = logging.getLogger("reporting")
+    logger.setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        handler = logging.StreamHandler(stream)
+        handler.setFormatter(logging.Formatter(f"{name}: %(message)s"))
+        logger.addHandler(handler)
+
+
+if __name__ == "__main__":
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # Every file is closed by now, and taking the interpreter apart would add a tenth of a second a job.
+    os._exit(status)

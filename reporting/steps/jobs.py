@@ -1,0 +1,146 @@
+"""A function a rule. Each imports only what it uses, since imports are most of a small trial's run."""
+
+import pickle
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from reporting.audit.hashes import file_hash
+from reporting.errors import Refusal
+from reporting.plan.schema import Analysis, Layout
+from reporting.steps.run import Run
+from reporting.tables import SavedTables, join_tables, write_tables
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Run
+    name: str
+    inputs: list[Path]  # the folders that earlier steps made
+    output: Path
+    draft: Path  # where to write; it becomes `output` once the step has succeeded
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.run.views[self.output]
+
+    def among_inputs(self, name: str) -> list[Path]:
+        return [folder / name for folder in self.inputs if (folder / name).exists()]
+
+    def load(self, name: str) -> Any:
+        (path,) = self.among_inputs(f"{name}.pickle")
+        return load(path)
+
+    def save(self, name: str, value: object) -> None:
+        save(self.draft / f"{name}.pickle", value)
+
+
+def save(path: Path, value: object) -> None:
+    with path.open("wb") as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+
+def load(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def read(job: Job) -> None:
+    source = job.run.shared[job.output]
+    try:
+        job.save("dataset", _read_as_hashed(job.run, source.file, source.layout))
+    except Refusal as refusal:
+        # Each analysis that needs the file reports this, beside its other problems.
+        job.save("dataset", refusal)
+
+
+def validate(job: Job) -> None:
+    from reporting.trial.build import load_trial
+
+    def read_once(path: Path, layout: Layout) -> Any:
+        source = next(s for s in job.analysis.files.values() if (s.file, s.layout) == (path, layout))
+        folder = job.run.dataset_path(source)
+        if folder not in job.inputs:
+            return _read_as_hashed(job.run, path, layout)
+        dataset = load(folder / "dataset.pickle")
+        if isinstance(dataset, Refusal):
+            raise dataset
+        return dataset
+
+    job.save("trial", load_trial(job.analysis, read_once))
+
+
+def _read_as_hashed(run: Run, path: Path, layout: Layout) -> Any:
+    from reporting.trial.read import read_dataset
+
+    dataset = read_dataset(path, layout)
+    if file_hash(path) != run.hashes[path]:
+        raise Refusal(f"{path.name} changed while the workflow was running. Run it again.")
+    return dataset
+
+
+def diagnose(job: Job) -> None:
+    from reporting.analyses import stages
+
+    write_tables(stages.diagnose(job.load("trial"), job.analysis), job.draft / "tables")
+
+
+def impute(job: Job) -> None:
+    from reporting.analyses import stages
+
+    job.save("imputations", stages.impute(job.load("trial"), job.analysis, job.run.plan.seed, job.name))
+
+
+def sweep(job: Job) -> None:
+    from reporting.analyses import stages
+
+    frames = stages.sweep(job.load("trial"), job.analysis, job.load("imputations"))
+    write_tables(frames, job.draft / "tables")
+
+
+def select(job: Job) -> None:
+    from reporting.analyses import stages
+
+    write_tables(stages.select(job.load("trial"), job.analysis), job.draft / "tables")
+
+
+def draw(stage: Any, job: Job) -> None:
+    from reporting.figures import catalogue
+
+    join_tables(job.among_inputs("tables"), job.draft / "joined")
+    (job.draft / "figures").mkdir()
+    catalogue.draw(stage, SavedTables(job.draft / "joined"), job.analysis, job.draft / "figures")
+
+
+def report(job: Job) -> None:
+    """Assembles the analysis's whole folder. The appendix reads the very files that are published."""
+    from reporting.audit.manifest import write_manifest
+    from reporting.document.appendix import render_appendix
+    from reporting.document.pdf import to_pdf
+
+    plan, provenance = job.run.plan, job.run.provenance[job.name]
+    folder = job.draft / "appendix"
+    join_tables(job.among_inputs("tables"), folder / "tables")
+    for figures in job.among_inputs("figures"):
+        shutil.copytree(figures, folder / "figures", dirs_exist_ok=True)
+    html = render_appendix(plan, job.name, SavedTables(folder / "tables"), [folder / "figures"], provenance)
+    (folder / "appendix.html").write_text(html, encoding="utf-8")
+    (folder / "appendix.pdf").write_bytes(to_pdf(html, fonts=plan.report.fonts))
+    write_manifest(folder, plan, job.name, provenance)
+
+
+STEPS: dict[str, Callable[[Job], None]] = {
+    "read": read,
+    "validate": validate,
+    "diagnose": diagnose,
+    "impute": impute,
+    "sweep": sweep,
+    "select": select,
+    "draw_diagnose": partial(draw, "diagnose"),
+    "draw_select": partial(draw, "select"),
+    "draw_sweep": partial(draw, "sweep"),
+    "report": report,
+}

@@ -1,0 +1,70 @@
+"""The work folder of one output folder: whole results or none, notes of failures, and clearing up."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+RUN = "run.pickle"
+_OWNER = "_output"
+_DRAFT = ".tipping-report-draft-"
+_FAILURE = "failure-"
+
+
+class Failure(NamedTuple):
+    step: str
+    problems: list[str]
+
+
+@contextmanager
+def drafted(target: Path) -> Iterator[Path]:
+    """A folder to fill, which takes the target's name in one rename: a killed step leaves no half result."""
+    draft = target.with_name(f"{_DRAFT}{uuid.uuid4().hex}")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def discard_drafts(folder: Path) -> None:
+    for draft in folder.glob(f"{_DRAFT}*"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def prepare(work: Path, output: Path) -> None:
+    """Also drops the work of output folders that are gone, and with it their copies of subjects' data."""
+    for owner in work.parent.glob(f"*/{_OWNER}"):
+        if not owner.exists():
+            shutil.rmtree(owner.parent, ignore_errors=True)
+    work.mkdir(parents=True, exist_ok=True)
+    if not (work / _OWNER).is_symlink():
+        (work / _OWNER).symlink_to(output.resolve())
+    for folder in _folders(work):
+        for note in folder.glob(f"{_FAILURE}*"):
+            note.unlink()
+
+
+def note_failure(work: Path, name: str, failure: Failure) -> None:
+    (work / name / f"{_FAILURE}{failure.step}").write_text(json.dumps(failure), encoding="utf-8")
+
+
+def failures(work: Path, name: str) -> list[Failure]:
+    return [Failure(*json.loads(note.read_bytes())) for note in sorted((work / name).glob(f"{_FAILURE}*"))]
+
+
+def prune(work: Path, kept: Collection[Path]) -> None:
+    """Removes the results, with their logs, that the plan no longer leads to."""
+    for folder in _folders(work):
+        for path in folder.iterdir():
+            if path.is_dir() and path not in kept:
+                shutil.rmtree(path, ignore_errors=True)
+                path.with_suffix(".log").unlink(missing_ok=True)
+
+
+def _folders(work: Path) -> list[Path]:
+    return [path for path in work.iterdir() if path.is_dir() and not path.is_symlink()]
