@@ -5,6 +5,8 @@ from typing import Literal, Protocol
 
 from reporting.stats.arrays import Bools, Floats
 
+Row = dict[str, str | int | float | bool | None]
+
 
 class Imputations(Protocol):
     """Replicates of the missing outcomes, made on demand from stored model parameters.
@@ -30,3 +32,6 @@ class Imputations(Protocol):
     def unseen_variance(self) -> Floats:
         """(subjects missing at the primary visit,): the MAR variance that `filled` leaves out.
         Zero for random draws; the conditional variance for conditional means."""
+
+    def diagnostics(self) -> dict[str, list[Row]]:
+        """Rows by table: `imputation_model`, a row a fitted model, and `mixing` where chains ran."""

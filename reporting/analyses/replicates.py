@@ -1,0 +1,107 @@
+"""Imputations of a continuous outcome: made on demand from a model's parameters, or supplied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reporting.analyses.imputations import Row
+from reporting.errors import Refusal
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.normal.conditional import MissingAtVisit
+from reporting.stats.normal.model import Model, Parameters
+from reporting.stats.progress import Progress
+
+BATCH_VALUES = 2**22
+BATCH_REPLICATES = 2000
+
+
+def batches(replicates: int, subjects: int) -> list[slice]:
+    size = int(np.clip(BATCH_VALUES // max(subjects, 1), 1, BATCH_REPLICATES))
+    return [slice(start, min(start + size, replicates)) for start in range(0, replicates, size)]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    by_subject: tuple[str, ...]  # each subject's strategy
+    parameters: Parameters  # a set a replicate; strategies that fit the same outcomes share them
+
+
+@dataclass(frozen=True)
+class Modelled:
+    pooling: Literal["rubin", "jackknife"]
+    model: Model
+    arms: int
+    primary: int
+    event: Ints
+    assumptions: dict[str, Assumption]
+    noise_seed: int
+    tables: dict[str, list[Row]]
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        return tuple(self.assumptions)
+
+    def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
+        missing, assumption = MissingAtVisit(self.model, visit), self.assumptions[strategy]
+        names = [assumption.by_subject[subject] for subject in missing.subjects.tolist()]
+        # The stream belongs to the visit, so every strategy and every call sees the same numbers.
+        rng = np.random.default_rng([self.noise_seed, visit])
+        replicates = len(assumption.parameters.covariance)
+        progress = Progress(f"Imputing visit {visit + 1} under {strategy}", replicates)
+        for batch in batches(replicates, len(names)):
+            size = batch.stop - batch.start
+            noise = rng.standard_normal((len(names), size)) if self.pooling == "rubin" else None
+            parameters = assumption.parameters[batch]
+            yield missing.values(parameters, self.arms, names, self.event[missing.subjects], noise).T
+            progress.advance(size)
+
+    def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
+        missing = MissingAtVisit(self.model, self.primary)
+        covariance = self.assumptions[strategy].parameters.covariance
+        for batch in batches(len(covariance), len(missing.subjects)):
+            yield missing.carried(covariance[batch], shifted[missing.subjects]).T
+
+    def unseen_variance(self) -> Floats:
+        missing = MissingAtVisit(self.model, self.primary)
+        if self.pooling == "rubin":
+            return np.zeros(len(missing.subjects))
+        return missing.variances(self.assumptions["mar"].parameters.covariance[:1])[:, 0]
+
+    def diagnostics(self) -> dict[str, list[Row]]:
+        return self.tables
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Values that need no model: supplied ones, or none at all when nothing is missing."""
+
+    pooling: Literal["rubin", "jackknife"]
+    strategies: tuple[str, ...]
+    missing: Bools
+    primary: int
+    values: Floats  # (replicates, missing cells), in the order of outcome[missing]
+    tables: dict[str, list[Row]]
+
+    def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
+        cells = np.flatnonzero(np.nonzero(self.missing)[1] == visit)
+        for batch in batches(len(self.values), len(cells)):
+            yield self.values[batch, cells]
+
+    def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
+        subjects = self.missing[:, self.primary]
+        if (shifted & self.missing)[subjects, : self.primary].any():
+            raise Refusal(
+                "A sequential delta passes from visit to visit through the imputation model, which supplied "
+                "imputations do not come with. Set delta.schedule to constant or cumulative."
+            )
+        own = shifted[subjects, self.primary].astype(float)
+        for batch in batches(len(self.values), len(own)):
+            yield np.tile(own, (batch.stop - batch.start, 1))
+
+    def unseen_variance(self) -> Floats:
+        return np.zeros(self.missing[:, self.primary].sum())
+
+    def diagnostics(self) -> dict[str, list[Row]]:
+        return self.tables

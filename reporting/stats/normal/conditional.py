@@ -1,0 +1,131 @@
+"""The distribution of one visit's missing outcomes, given all that was observed, for many parameter sets.
+
+Inside, the parameter sets run along the last axis. Each step of an elimination is then one long vector
+operation, where LAPACK would be called once for each set and pattern.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.normal.model import Model, Parameters, group_rows, reach
+from reporting.stats.normal.strategies import STRATEGIES
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    rows: Ints  # positions among the subjects missing at the visit
+    reach: int
+    unknown: list[int]  # the gaps before the last observed visit, and the visit itself, in order
+
+
+class MissingAtVisit:
+    """The subjects who miss one visit, grouped by their pattern of observed visits."""
+
+    def __init__(self, model: Model, visit: int) -> None:
+        self.visit = visit
+        self.subjects = np.flatnonzero(np.isnan(model.outcome[:, visit]))
+        outcome = model.outcome[self.subjects]
+        self._known = np.column_stack([np.nan_to_num(outcome), model.x[self.subjects]])
+        self._z = model.z[self.subjects]
+        seen = ~np.isnan(outcome)
+        reaches = reach(seen).tolist()
+        self._patterns = []
+        for rows in group_rows(seen):
+            last = reaches[rows[0]]
+            gaps = np.flatnonzero(~seen[rows[0], :last]).tolist()
+            self._patterns.append(_Pattern(rows, last, sorted({*gaps, visit})))
+
+    def values(
+        self, parameters: Parameters, arms: int, strategy: list[str], event: Ints, noise: Floats | None
+    ) -> Floats:
+        """(subjects, sets): conditional means, plus `noise` in conditional standard deviations.
+
+        `strategy` and `event` are by missing subject. Columns 1 to `arms - 1` of x indicate the other arms.
+        """
+        own = _sets_last(parameters.by_visit)
+        reference = own.copy()
+        reference[:, 1:arms] = 0
+
+        @cache
+        def coefficients(name: str, first_affected: int) -> Floats:
+            return STRATEGIES[name](own, reference, first_affected)
+
+        assumptions = list(zip(strategy, event.tolist(), strict=True))
+        values = self._z @ parameters.common.T
+        for pattern, residual, variance in self._regressions(parameters.covariance):
+            # The visit's value is its mean plus a regression on the observed visits' residuals.
+            groups: dict[tuple[str, int], list[int]] = {}
+            for row in pattern.rows.tolist():
+                groups.setdefault(assumptions[row] if strategy[row] != "mar" else ("mar", 0), []).append(row)
+            for assumption, rows in groups.items():
+                on_x = np.einsum("js,jts->ts", residual, coefficients(*assumption))
+                block = self._known[rows] @ np.concatenate([-residual, on_x])
+                if self._z.size:
+                    block += values[rows] * residual.sum(axis=0)
+                if noise is not None:
+                    block += noise[rows] * np.sqrt(variance)
+                values[rows] = block
+        return values
+
+    def variances(self, covariance: Floats) -> Floats:
+        """(subjects, sets)"""
+        variances = np.empty((len(self.subjects), len(covariance)))
+        for pattern, _, variance in self._regressions(covariance):
+            variances[pattern.rows] = variance
+        return variances
+
+    def carried(self, covariance: Floats, shifted: Bools) -> Floats:
+        """(subjects, sets): the move when 1 is added to each shifted cell before the next is imputed."""
+        factor = np.linalg.cholesky(covariance)
+        # After the last observed visit all earlier visits are known, so the pattern does not matter.
+        passed_on = (factor[:, self.visit] / np.diagonal(factor, axis1=1, axis2=2)).T
+        marginals = self._marginal_precisions(covariance)
+        moves = np.zeros((len(self.subjects), len(covariance)))
+        for pattern in self._patterns:
+            shifts, unknown = shifted[pattern.rows].astype(float), pattern.unknown
+            if not shifts.any():
+                continue
+            # Each unknown's regression on the observed visits and the unknowns before it.
+            rows = marginals[pattern.reach][np.ix_(unknown, unknown)]
+            for place in range(len(unknown) - 1, 0, -1):
+                rows[:place] -= rows[:place, place, None] / rows[place, place] * rows[place]
+            target = unknown.index(self.visit)
+            gains = np.zeros((len(unknown), len(covariance)))
+            gains[target] = 1
+            for place in range(target, 0, -1):
+                gains[:place] -= gains[place] * rows[place, :place] / rows[place, place]
+            gaps = sum(visit < pattern.reach for visit in unknown)
+            moves[pattern.rows] = (
+                shifts[:, unknown[:gaps]] @ gains[:gaps]
+                + shifts[:, pattern.reach :] @ passed_on[pattern.reach :]
+            )
+        return moves
+
+    def _regressions(self, covariance: Floats) -> Iterator[tuple[_Pattern, Floats, Floats]]:
+        """By pattern, weights (visits, sets) that give the visit's conditional residual, and its variance."""
+        marginals = self._marginal_precisions(covariance)
+        for pattern in self._patterns:
+            others = [gap for gap in pattern.unknown if gap != self.visit]
+            rows = marginals[pattern.reach][[*others, self.visit]]
+            for gap in others:
+                rows = rows[1:] - rows[1:, gap, None] / rows[0, gap] * rows[0]
+            variance = 1 / rows[0, self.visit]
+            yield pattern, rows[0] * variance, variance
+
+    def _marginal_precisions(self, covariance: Floats) -> list[Floats]:
+        """By reach, the precision (visits, visits, sets) of the visits within it and the visit itself."""
+        marginals = [_sets_last(np.linalg.inv(covariance))]
+        for visit in reversed(range(covariance.shape[-1])):
+            precision = marginals[-1]
+            if visit != self.visit:
+                precision = precision - precision[:, visit, None] / precision[visit, visit] * precision[visit]
+            marginals.append(precision)
+        return marginals[::-1]
+
+
+def _sets_last(values: Floats) -> Floats:
+    return np.ascontiguousarray(np.moveaxis(values, 0, -1))

@@ -1,0 +1,94 @@
+"""Cross-products by pattern of observed visits: all that the likelihood needs of the data.
+
+Below, X is one subject's design, (visits, coefficients). It is never built.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.normal.model import Model, group_rows
+
+
+@dataclass(frozen=True)
+class CrossProducts:
+    """Each array starts (patterns,), or (fits, patterns) where fits differ in their data."""
+
+    seen: Bools  # (..., visits)
+    count: Floats
+    xx: Floats
+    xz: Floats
+    zz: Floats
+    xy: Floats
+    zy: Floats
+    yy: Floats
+
+    @classmethod
+    def by_pattern(cls, model: Model) -> Self:
+        seen = model.seen
+        groups = [rows for rows in group_rows(seen) if seen[rows[0]].any()]
+        sums = []
+        for left, right in _pairs(model.x, model.z, np.nan_to_num(model.outcome)):
+            sums.append(np.empty((len(groups), left.shape[1], right.shape[1])))
+            for rows, out in zip(groups, sums[-1], strict=True):
+                np.matmul(left[rows].T, right[rows], out=out)
+        return cls(seen[[rows[0] for rows in groups]], np.array([float(len(rows)) for rows in groups]), *sums)
+
+    @classmethod
+    def removing(cls, model: Model, subjects: Ints) -> Self:
+        """For each of several fits, the one negative pattern that takes a subject out."""
+        x, z, y = (values[subjects, None] for values in (model.x, model.z, model.outcome))
+        sums = [-left[..., None] * right[..., None, :] for left, right in _pairs(x, z, np.nan_to_num(y))]
+        return cls(~np.isnan(y), -np.ones((len(subjects), 1)), *sums)
+
+    def precisions(self, covariance: Floats) -> tuple[Floats, Floats]:
+        """Each pattern's inverse covariance, zero at its missing visits; and the padded covariance."""
+        both = self.seen[..., None] & self.seen[..., None, :]
+        padded = np.where(both, covariance[..., None, :, :], np.eye(both.shape[-1]))
+        return np.linalg.inv(padded) * both, padded
+
+    def weighted_design(self, weights: Floats) -> Floats:
+        """The sum of X' A X, for a symmetric A by pattern: (..., patterns, visits, visits)."""
+        lead, visits, terms = weights.shape[:-3], weights.shape[-1], self.xx.shape[-1]
+        size, common = visits * terms, self.zz.shape[-1]
+        totals = weights.sum(axis=-1)
+        xx = _product(_flat(weights).mT, _flat(self.xx)).reshape(*lead, visits, visits, terms, terms)
+        xz = _product(totals.mT, _flat(self.xz)).reshape(*lead, size, common)
+        zz = _product(totals.sum(axis=-1)[..., None, :], _flat(self.zz)).reshape(*lead, common, common)
+        return np.block([[xx.swapaxes(-2, -3).reshape(*lead, size, size), xz], [xz.mT, zz]])
+
+    def weighted_outcome(self, weights: Floats) -> Floats:
+        """The sum of X' A y."""
+        by_visit = (weights @ self.xy.mT).sum(axis=-3)
+        common = (self.zy @ weights.sum(axis=-1, keepdims=True)).sum(axis=(-3, -1))
+        return np.concatenate([_flat(by_visit), common], axis=-1)
+
+    def spread(self, matrix: Floats) -> Floats:
+        """Each pattern's sum of X M X', for a symmetric M over the coefficients."""
+        lead, visits, terms = matrix.shape[:-2], self.seen.shape[-1], self.xx.shape[-1]
+        size = visits * terms
+        blocks = matrix[..., :size, :size].reshape(*lead, visits, terms, visits, terms).swapaxes(-2, -3)
+        xx = _product(blocks.reshape(*lead, visits**2, terms**2), _flat(self.xx).mT).mT
+        xz = _product(matrix[..., :size, size:].reshape(*lead, visits, -1), _flat(self.xz).mT).mT
+        zz = _product(_flat(matrix[..., size:, size:])[..., None, :], _flat(self.zz).mT).mT
+        half = xz + zz / 2
+        return np.asarray(xx.reshape(*xx.shape[:-1], visits, visits) + half[..., None] + half[..., None, :])
+
+    def fitted_by_outcome(self, by_visit: Floats, common: Floats) -> Floats:
+        """Each pattern's sum of (X b) y'."""
+        return np.asarray(by_visit[..., None, :, :] @ self.xy + common[..., None, None, :] @ self.zy)
+
+
+def _pairs(x: Floats, z: Floats, y: Floats) -> list[tuple[Floats, Floats]]:
+    return [(x, x), (x, z), (z, z), (x, y), (z, y), (y, y)]
+
+
+def _flat(matrices: Floats) -> Floats:
+    return matrices.reshape(*matrices.shape[:-2], matrices.shape[-2] * matrices.shape[-1])
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """`left @ right`, in one pass over `right` where all fits share it."""
+    return np.tensordot(left, right, 1) if right.ndim == 2 else left @ right

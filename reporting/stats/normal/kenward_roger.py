@@ -1,0 +1,29 @@
+"""Kenward and Roger's (1997) standard errors and degrees of freedom, in the linear form."""
+
+import numpy as np
+
+from reporting.stats.arrays import Floats
+from reporting.stats.inference import Estimate, plain
+from reporting.stats.normal.reml import Fit, entry_basis
+
+
+def kenward_roger(fit: Fit, contrasts: Floats) -> Estimate:
+    """Each row of `contrasts`, (contrasts, coefficients), tested on its own."""
+    (part,), (precision,), curved = fit.profile.parts, fit.profile.precisions, fit.curvature
+    entry_covariance = np.linalg.inv(curved.information)
+    basis = entry_basis(precision.shape[-1])
+    # For each pattern, the sum over entries of W_ab E_a L E_b.
+    paired = np.tensordot(basis, np.tensordot(entry_covariance, basis, 1), (0, 0))
+    middle = np.tensordot(precision, paired, ((1, 2), (1, 2)))
+
+    whitened = contrasts @ curved.root
+    influence = whitened @ curved.root.T
+    direct = ((influence @ part.weighted_design(precision @ middle @ precision)) * influence).sum(axis=1)
+    moved = whitened @ curved.design_slopes
+    through_fit = (moved * np.tensordot(entry_covariance, moved, 1)).sum(axis=(0, 2))
+    variance = (whitened**2).sum(axis=1)
+
+    # For one contrast their degrees of freedom reduce to Satterthwaite's, on the unadjusted variance.
+    slopes = (moved * whitened).sum(axis=2)
+    df = 2 * variance**2 / (slopes * (entry_covariance @ slopes)).sum(axis=0)
+    return plain(contrasts @ fit.parameters.coefficients, np.sqrt(variance + 2 * (direct - through_fit)), df)

@@ -1,0 +1,112 @@
+"""The model's data and parameters.
+
+A subject's mean at visit j is `by_visit[j] @ x + common @ z`, and all subjects share one covariance.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from reporting.stats.arrays import Bools, Floats, Ints
+
+
+class Unfit(Exception):
+    """The data do not give a usable fit. The message is a clause that says why."""
+
+    def __init__(self, reason: str, *, visits: tuple[int, ...] = (), term: int | None = None) -> None:
+        super().__init__(reason)
+        self.visits = visits
+        self.term = term  # a position in the columns of x, then z
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """One set of parameters, or many along a leading axis."""
+
+    by_visit: Floats  # (..., visits, terms of x)
+    common: Floats  # (..., terms of z)
+    covariance: Floats  # (..., visits, visits)
+
+    def __getitem__(self, sets: slice | Ints) -> Self:
+        return type(self)(self.by_visit[sets], self.common[sets], self.covariance[sets])
+
+    @classmethod
+    def joined(cls, batches: list[Self]) -> Self:
+        return cls(
+            np.concatenate([batch.by_visit for batch in batches]),
+            np.concatenate([batch.common for batch in batches]),
+            np.concatenate([batch.covariance for batch in batches]),
+        )
+
+    @property
+    def coefficients(self) -> Floats:
+        """(..., coefficients): each visit's in turn, then the common ones."""
+        return np.concatenate([self.by_visit.reshape(*self.common.shape[:-1], -1), self.common], axis=-1)
+
+    def means(self, x: Floats, z: Floats) -> Floats:
+        """(..., subjects, visits)"""
+        return np.asarray(x @ self.by_visit.mT + (self.common @ z.T)[..., None])
+
+
+@dataclass(frozen=True)
+class Model:
+    x: Floats  # (subjects, terms) whose effects differ by visit; the intercept first
+    z: Floats  # (subjects, terms) with one effect for all visits
+    outcome: Floats  # (subjects, visits), NaN where missing
+
+    @property
+    def seen(self) -> Bools:
+        return ~np.isnan(self.outcome)
+
+    @property
+    def visits(self) -> int:
+        return int(self.outcome.shape[1])
+
+    def parameters(self, coefficients: Floats, covariance: Floats) -> Parameters:
+        by_visit, common = np.split(coefficients, [self.visits * self.x.shape[1]], axis=-1)
+        return Parameters(by_visit.reshape(*coefficients.shape[:-1], self.visits, -1), common, covariance)
+
+    def about(self, centre: Parameters) -> "Model":
+        """The model of the residuals from `centre`. Their cross-products lose no digits to the mean."""
+        return Model(self.x, self.z, self.outcome - centre.means(self.x, self.z))
+
+
+def group_rows(keys: Bools | Ints) -> list[Ints]:
+    """The positions of each distinct row, the groups in sorted order."""
+    if not len(keys):
+        return []
+    order = np.lexsort(keys.T[::-1])
+    ordered = keys[order]
+    return np.split(order, np.flatnonzero((ordered[1:] != ordered[:-1]).any(axis=1)) + 1)
+
+
+def reach(seen: Bools) -> Ints:
+    """How many visits there are up to and including the last observed one."""
+    return np.asarray((seen * np.arange(1, seen.shape[-1] + 1)).max(axis=-1))
+
+
+def require_estimable(model: Model) -> None:
+    seen = model.seen
+    within = np.zeros((model.z.shape[1],) * 2)
+    for visit, rows in enumerate(seen.T):
+        x, z = model.x[rows], model.z[rows]
+        xx, xz = x.T @ x, x.T @ z
+        for term in np.flatnonzero(redundant_terms(xx, len(seen))).tolist():
+            raise Unfit("too few outcomes are observed to estimate an effect", visits=(visit,), term=term)
+        within += z.T @ z - xz.T @ np.linalg.solve(xx, xz)
+    for term in np.flatnonzero(redundant_terms(within, len(seen))).tolist():
+        raise Unfit("too few outcomes are observed to estimate an effect", term=model.x.shape[1] + term)
+    for pair in np.argwhere(~(seen.T @ seen)).tolist():
+        raise Unfit("two visits are never both observed, so their covariance is unknown", visits=tuple(pair))
+
+
+def redundant_terms(cross_products: Floats, subjects: int) -> Bools:
+    """The terms that earlier ones determine. The terms are standardised over that many subjects."""
+    remaining, tolerance = cross_products.copy(), 1e-10 * subjects
+    redundant = np.zeros(len(remaining), bool)
+    for column, row in enumerate(remaining):
+        redundant[column] = row[column] <= tolerance
+        if not redundant[column]:
+            remaining[column + 1 :] -= np.outer(row[column + 1 :] / row[column], row)
+    return redundant
