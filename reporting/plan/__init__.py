@@ -1,0 +1,1 @@
+"""The plan: its keys, their checks and its loader."""

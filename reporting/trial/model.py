@@ -55,6 +55,7 @@ class Trial:
     strata: tuple[Variable, ...] = ()
     supplied: Floats | None = None  # (imputations, missing cells), cells in the order of outcome[missing]
     accounting: tuple[Count, ...] = ()
+    arm_label: str = "Arm"
 
     @property
     def missing(self) -> Bools:

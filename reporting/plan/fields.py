@@ -1,0 +1,149 @@
+"""The kinds of value that keys take, in every form that people write them."""
+
+import math
+import os
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+
+from reporting.plan import limits
+from reporting.plan.matching import quoted, tidy
+
+T = TypeVar("T")
+EVERY_COLUMN = "*"
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_keys(cls, keys: Any) -> Any:
+        """Letter case in a key does not count, and a key with no value takes its default."""
+        if not isinstance(keys, Mapping):
+            return keys
+        spelled: dict[str, Any] = {}
+        for key, value in keys.items():
+            if word(str(key)) in spelled:
+                raise ValueError(f"{quoted(key)} is given twice. Keep one.")
+            spelled[word(str(key))] = value
+        given = {k: v for k, v in spelled.items() if v is not None or k not in cls.model_fields}
+        return cls._completed(given)
+
+    @classmethod
+    def _completed(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """With the defaults that depend on other keys."""
+        return keys
+
+
+def word(value: Any) -> Any:
+    return tidy(value).lower() if isinstance(value, str) else value
+
+
+def _text(value: Any) -> Any:
+    if value is None:
+        return ""
+    if isinstance(value, int | float | date):
+        return str(value)
+    return value.strip() if isinstance(value, str) else value
+
+
+def _filled(text: str) -> str:
+    if not text:
+        raise ValueError("this is blank. Give it a value.")
+    return text
+
+
+def _number(value: Any) -> Any:
+    return tidy(value).replace("−", "-").replace("–", "-") if isinstance(value, str) else value
+
+
+def _several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | range) else [value]
+
+
+def _located(path: Path, info: ValidationInfo) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character.")
+    if not info.context:
+        return path
+    if not path.is_absolute():
+        path = Path(info.context["folder"], os.path.expanduser(str(path).strip().replace("\\", "/")))  # noqa: PTH111
+    # The file's own name is kept, even if it is a link, since it says what the format is.
+    return Path(os.path.realpath(path.parent), path.name)
+
+
+def _point(value: Any) -> Decimal:
+    try:
+        if math.isfinite(number := float(_number(value))):
+            return Decimal(f"{number:.15g}")
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{quoted(value)} is not a number. Write one like -1.5.")
+
+
+def _steps(keys: Mapping[Any, Any]) -> list[Decimal]:
+    ends = {word(key): value for key, value in keys.items()}
+    if ends.keys() != {"from", "to", "step"}:
+        raise ValueError("a grid is a list, or has just the keys from, to and step.")
+    low, high = sorted([_point(ends["from"]), _point(ends["to"])])
+    step = abs(_point(ends["step"]))
+    if step == 0 or (high - low) / step >= limits.GRID_POINTS:
+        raise ValueError(f"a grid may have at most {limits.GRID_POINTS:,} points. Use a larger step.")
+    start = _point(ends["from"])
+    signed = step if start == low else -step
+    return [*(start + k * signed for k in range(int((high - low) / step) + 1)), low, high]
+
+
+def _grid(value: Any) -> list[float]:
+    points = _steps(value) if isinstance(value, Mapping) else map(_point, _several(value))
+    grid = sorted({float(point) + 0.0 for point in points})
+    if not 0 < len(grid) <= limits.GRID_POINTS:
+        raise ValueError(f"a grid must have from 1 to {limits.GRID_POINTS:,} points.")
+    return grid
+
+
+def _by_column(value: Any) -> Any:
+    return value if isinstance(value, Mapping) else {EVERY_COLUMN: value}
+
+
+_NUMBER = {"type": "number"}
+_SCALAR = {"type": ["string", "number", "boolean"]}
+_STEPS = {
+    "type": "object",
+    "properties": dict.fromkeys(("from", "to", "step"), _NUMBER),
+    "required": ["from", "to", "step"],
+    "additionalProperties": False,
+}
+
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
+Name = Annotated[Text, AfterValidator(_filled)]
+Number = Annotated[float, BeforeValidator(_number)]
+Word = Annotated[T, BeforeValidator(word)]
+Several = Annotated[tuple[T, ...], BeforeValidator(_several)]
+File = Annotated[Path, AfterValidator(_located), WithJsonSchema({"type": "string"})]
+Values = Annotated[
+    tuple[Text, ...],
+    BeforeValidator(_several),
+    WithJsonSchema({"anyOf": [_SCALAR, {"type": "null"}, {"type": "array", "items": _SCALAR}]}),
+]
+Codes = Annotated[
+    dict[Name, Values], BeforeValidator(_by_column, json_schema_input_type=dict[str, Values] | Values)
+]
+Grid = Annotated[
+    tuple[float, ...],
+    BeforeValidator(_grid),
+    WithJsonSchema({"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER, "minItems": 1}, _STEPS]}),
+]

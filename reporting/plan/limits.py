@@ -1,0 +1,19 @@
+"""How large an input may be. Each limit is far above a real trial, and is checked before the work it bounds."""
+
+PLAN_BYTES = 1_000_000
+PLAN_VALUES = 200_000  # once anchors are expanded
+ANALYSES = 500
+VISITS = 50
+IMPUTATIONS = 100_000
+GRID_POINTS = 1_001
+GRID_CELLS = 100_000
+
+FILE_BYTES = 2_000_000_000
+UNPACKED_BYTES = 500_000_000  # Excel and Dataset-JSON, whose readers hold every cell as an object
+FILE_CELLS = 200_000_000
+SHEET_CELLS = 20_000_000
+SUBJECTS = 250_000
+ARMS = 20
+TERMS = 500  # columns of the design, a level of a category counting as one
+DESIGN_CELLS = 50_000_000  # subjects times terms
+IMPUTED_VALUES = 500_000_000  # imputations times subjects missing at the primary visit

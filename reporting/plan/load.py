@@ -1,0 +1,91 @@
+"""From a plan's file or keys to a checked `Plan`. Light enough for the Snakefile to import."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from reporting.errors import Refusal
+from reporting.plan import limits
+from reporting.plan.fields import word
+from reporting.plan.messages import reworded
+from reporting.plan.rules import analysis_problems, name_problems
+from reporting.plan.schema import Analysis, Plan
+from reporting.plan.strict_yaml import parse_yaml
+from reporting.plan.text import check_file, read_text
+
+_STAND_IN = {"data": {"file": "-"}, "subject": "-", "arm": {"column": "-", "control": "-"}, "outcome": {}}
+
+
+class PlanRefusal(Refusal):
+    """Carries what could be understood of each analysis, so that its data can be checked in the same run."""
+
+    def __init__(self, *problems: str, understood: Mapping[str, Analysis] | None = None) -> None:
+        super().__init__(*problems)
+        self.understood = dict(understood or {})
+
+
+def load_plan(path: Path | str) -> Plan:
+    path = Path(path)
+    check_file(path, limits.PLAN_BYTES)
+    keys, problems = parse_yaml(read_text(path), path.name)
+    if not isinstance(keys, dict):
+        raise Refusal(f"{path.name} is not a plan: it needs the keys study and analyses.")
+    return _checked(keys, path.absolute().parent, problems)
+
+
+def parse_plan(keys: Mapping[str, Any], folder: Path | str) -> Plan:
+    """Paths in the keys are relative to the folder."""
+    return _checked(keys, Path(folder).absolute(), [])
+
+
+def _checked(keys: Mapping[str, Any], folder: Path, problems: list[str]) -> Plan:
+    context = {"folder": folder}
+    sections = {word(key): value for key, value in keys.items()}
+    understood: dict[str, Analysis] = {}
+    written = sections.get("analyses")
+    if isinstance(written, Mapping) and 0 < len(written) <= limits.ANALYSES:
+        problems += name_problems(map(str, written))
+        for name, analysis_keys in written.items():
+            analysis, faults = _analysis(str(name), analysis_keys, context)
+            problems += faults
+            if analysis:
+                understood[word(str(name))] = analysis
+        sections["analyses"] = understood or {"-": _STAND_IN}
+    try:
+        plan = Plan.model_validate(sections, context=context)
+    except ValidationError as error:
+        raise PlanRefusal(*reworded(error, Plan), *problems, understood=understood) from None
+    if problems:
+        raise PlanRefusal(*problems, understood=understood)
+    return plan
+
+
+def _analysis(name: str, keys: Any, context: dict[str, Path]) -> tuple[Analysis | None, list[str]]:
+    """Faulty keys are set aside, so that the rules can still be tried on the rest."""
+    problems: list[str] = []
+    faulty: list[tuple[int | str, ...]] = []
+    try:
+        analysis = Analysis.model_validate(keys, context=context)
+    except ValidationError as error:
+        problems += reworded(error, Analysis, "analyses", name)
+        faulty = [fault["loc"][:2] for fault in error.errors()]
+        try:
+            analysis = Analysis.model_validate(_without(keys, faulty), context=context)
+        except ValidationError:
+            return None, problems
+    # A rule that trips over a key set aside would only repeat its problem.
+    sections = {str(place[0]) for place in faulty}
+    fresh = [p for p in analysis_problems(analysis) if p.split(":")[0] not in sections]
+    return analysis, problems + [f"analyses.{name}.{problem}" for problem in fresh]
+
+
+def _without(keys: Any, places: list[tuple[int | str, ...]]) -> Any:
+    if not isinstance(keys, Mapping):
+        return keys
+    return {
+        key: _without(value, [place[1:] for place in places if place[:1] in [(key,), (word(key),)]])
+        for key, value in keys.items()
+        if (key,) not in places and (word(key),) not in places
+    }

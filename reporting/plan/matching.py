@@ -1,0 +1,85 @@
+"""Values match as a person means them, and a near miss gets a suggestion."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import islice
+
+_WHOLE = re.compile(r"([+-]?\d+)\.0+")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
+_DIGITS = re.compile(r"([0-9]+)")
+_SHOWN = 8
+
+
+def tidy(text: str) -> str:
+    """Without stray spaces, and with accents composed."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
+def fold(text: str) -> str:
+    """Equal for two spellings of one value: letter case, spaces and a final `.0` do not count."""
+    folded = tidy(text).casefold()
+    return whole[1] if (whole := _WHOLE.fullmatch(folded)) else folded
+
+
+def as_number(text: str) -> Decimal | None:
+    folded = fold(text).replace("−", "-")
+    return Decimal(folded.replace(",", ".")) if _NUMBER.fullmatch(folded) else None
+
+
+def match(found: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """For each found value, its position among the wanted, or -1.
+
+    `7` also matches `07`, but only when neither has another partner: `01` and `001` may be two sites.
+    """
+    positions = {fold(value): position for position, value in reversed(list(enumerate(wanted)))}
+    folded = [fold(value) for value in found]
+    spare = _by_number(positions.keys() - set(folded))
+    if spare:
+        for number, spellings in _by_number(set(folded) - positions.keys()).items():
+            if len(spellings) == 1 and len(spare.get(number, ())) == 1:
+                positions[spellings[0]] = positions[spare[number][0]]
+    return [positions.get(value, -1) for value in folded]
+
+
+def _by_number(values: Iterable[str]) -> dict[Decimal, list[str]]:
+    groups: dict[Decimal, list[str]] = {}
+    for value in values:
+        if (number := as_number(value)) is not None:
+            groups.setdefault(number, []).append(value)
+    return groups
+
+
+def respell(value: str, choices: Sequence[str]) -> str:
+    """The choice that the value means, or else the value."""
+    (position,) = match([value], choices)
+    return choices[position] if position >= 0 else value
+
+
+def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
+    """A sort key that puts `Week 8` before `Week 12`."""
+    folded = fold(text)
+    parts = _DIGITS.split(folded)
+    return [(len(n := part.lstrip("0")), n) if i % 2 else part for i, part in enumerate(parts)], folded
+
+
+def quoted(text: object) -> str:
+    """Safe to print: short, and with no control characters."""
+    shown = "".join(c if c.isprintable() else "?" for c in str(text)[:61])
+    return f'"{shown[:57]}..."' if len(shown) > 60 else f'"{shown}"'
+
+
+def listing(values: Iterable[object], most: int = _SHOWN) -> str:
+    everything = list(values)
+    more = f" and {len(everything) - most:,} more" if len(everything) > most else ""
+    return ", ".join(map(quoted, everything[:most])) + more
+
+
+def suggest(value: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    spellings = {fold(choice): choice for choice in islice(choices, 2_000)}
+    if close := difflib.get_close_matches(fold(value)[:100], spellings, n=1):
+        return f"Did you mean {quoted(spellings[close[0]])}?"
+    return f"The choices are {listing(spellings.values(), 20)}." if spellings else "There are none."

@@ -1,0 +1,93 @@
+"""One file's contents, in the same form whatever its format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reporting.errors import Refusal
+from reporting.plan import limits
+from reporting.plan.matching import tidy
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Each column is float64 or text. What a cell means is settled later, by the column's role in the plan."""
+
+    name: str
+    frame: pd.DataFrame  # indexed by the row number that the user sees; empty rows are left out
+    labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column, code, label
+    decimal_mark: str | None = "."  # of numbers held as text; None where the file does not show it
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        name: str = "the data frame",
+        *,
+        labels: Mapping[str, str | None] | None = None,
+        value_labels: Mapping[str, Mapping[Any, str]] | None = None,
+        first_row: int = 1,
+        decimal_mark: str | None = ".",
+    ) -> "Dataset":
+        if any(level is not None for level in frame.index.names):
+            frame = frame.reset_index(
+                allow_duplicates=True, drop=set(frame.index.names) <= set(frame.columns)
+            )
+        check_size(name, *frame.shape)
+        columns = [_float_or_text(column.reset_index(drop=True)) for _, column in frame.items()]
+        plain = pd.DataFrame(dict(enumerate(columns)), copy=False)
+        plain.columns = pd.Index([tidy(spelled(column)) for column in frame.columns])
+        plain.index += first_row
+        plain = _without_empty_rows(plain)
+        if plain.empty:
+            raise Refusal(f"{name} has no rows of data.")
+        return cls(
+            name,
+            plain,
+            {tidy(column): tidy(label) for column, label in (labels or {}).items() if label},
+            {
+                tidy(column): {spelled(code): tidy(label) for code, label in codes.items()}
+                for column, codes in (value_labels or {}).items()
+            },
+            decimal_mark,
+        )
+
+
+def check_size(name: str, rows: int, columns: int, most: int = limits.FILE_CELLS) -> None:
+    if rows * columns > most:
+        raise Refusal(
+            f"{name} has {rows:,} rows of {columns:,} columns, and the limit is {most:,} cells. "
+            "Save only the rows and columns that the plan needs."
+        )
+
+
+def spelled(cell: object) -> str:
+    """A cell as text. A whole number has no `.0`, so that every format spells it alike."""
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(float(cell) + 0.0).removesuffix(".0")
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def _float_or_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    kind = column.dtype.kind
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.astype("str").fillna("")
+    if kind == "f" and str(column.dtype).lower().startswith(("float32", "float[")):
+        # By way of its shortest decimal, so that a single-precision 0.7 still meets a threshold of 0.7.
+        return pd.Series(column.to_numpy(np.float32, na_value=np.nan).astype(str).astype(float))
+    # Whole numbers too long for a float are identifiers, and must keep every digit.
+    if kind == "f" or (kind in "iu" and not (column.abs() > 2**53).any()):
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+    return pd.Series([spelled(cell) for cell in column.tolist()], dtype="str")
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    empty = np.arange(len(frame))
+    for _, column in frame.items():
+        cells = column.iloc[empty]
+        empty = empty[(cells.isna() if cells.dtype.kind == "f" else cells.str.strip() == "").to_numpy()]
+    return frame.drop(index=frame.index[empty]) if len(empty) else frame

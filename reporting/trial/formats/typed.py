@@ -1,0 +1,88 @@
+"""Formats that declare their columns: SAS, Stata, SPSS, Parquet and Dataset-JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pyreadstat
+
+from reporting.errors import Refusal
+from reporting.plan import limits
+from reporting.plan.schema import Layout
+from reporting.plan.text import check_file, read_text
+from reporting.trial.dataset import Dataset, check_size
+
+_READSTAT = {
+    ".xpt": pyreadstat.read_xport,
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    ".dta": pyreadstat.read_dta,
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+}
+_XPT_RECORD = 80
+
+
+def read_statistical(path: Path, layout: Layout) -> Dataset:
+    suffix = path.suffix.lower()
+    if suffix == ".xpt" and path.stat().st_size % _XPT_RECORD:
+        raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Copy or export it again.")
+    options: dict[str, Any] = {"encoding": layout.encoding, "output_format": "dict"}
+    try:
+        _, declared = _READSTAT[suffix](path, metadataonly=True, **options)
+        check_size(path.name, declared.number_rows or 0, declared.number_columns)
+        columns, meta = _READSTAT[suffix](path, disable_datetime_conversion=True, **options)
+    except UnicodeDecodeError:
+        raise Refusal(
+            f"{path.name} is not in UTF-8. Beside file, add its encoding, such as encoding: cp1252."
+        ) from None
+    kinds = {"string": pa.large_string(), "float": pa.float32()}
+    types = {name: kinds.get(kind, pa.float64()) for name, kind in meta.readstat_variable_types.items()}
+    table = pa.table(
+        {name: pa.array(columns.pop(name), kind, from_pandas=True) for name, kind in types.items()}
+    )
+    return Dataset.from_frame(
+        table.to_pandas(),
+        path.name,
+        labels=meta.column_names_to_labels,
+        value_labels=meta.variable_value_labels,
+    )
+
+
+def read_parquet(path: Path, layout: Layout) -> Dataset:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        check_size(path.name, file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read(use_threads=False)
+    labels = {column.name: (column.metadata or {}).get(b"label", b"").decode() for column in table.schema}
+    whole = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame = table.to_pandas(ignore_metadata=True, types_mapper=whole.get)
+    return Dataset.from_frame(frame, path.name, labels=labels)
+
+
+def read_dataset_json(path: Path, layout: Layout) -> Dataset:
+    """Version 1.1, as JSON or NDJSON, and version 1.0. Declared types are not trusted: cells are read as written."""
+    check_file(path, limits.UNPACKED_BYTES)
+    text = read_text(path, layout.encoding or "utf-8")
+    if path.suffix.lower() == ".ndjson":
+        content, *rows = (json.loads(line) for line in text.split("\n") if line.strip())
+        content["rows"] = rows
+    else:
+        content = json.loads(text)
+    try:
+        if older := content.get("clinicalData") or content.get("referenceData"):
+            (group,) = older["itemGroupData"].values()
+            content = group | {"columns": group["items"], "rows": group["itemData"]}
+        labels = {column["name"]: column.get("label") for column in content["columns"]}
+        names, rows = [column["name"] for column in content["columns"]], content["rows"]
+        regular = all(isinstance(row, list) and len(row) == len(names) for row in rows)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise Refusal(f"{path.name} is JSON, but not Dataset-JSON with columns and rows.") from None
+    if not regular:
+        raise Refusal(f"{path.name}: not every row has a value for each of its {len(names)} columns.")
+    if content.get("records", len(rows)) != len(rows):
+        raise Refusal(
+            f"{path.name} declares {content['records']} records but holds {len(rows)}. Export it again."
+        )
+    return Dataset.from_frame(pd.DataFrame(rows, columns=names, dtype=object), path.name, labels=labels)

@@ -1,0 +1,61 @@
+"""Numbers and labels for the columns that are analysed, with the plan's missing codes applied."""
+
+import re
+
+import numpy as np
+
+from reporting.errors import Refusal
+from reporting.plan.fields import EVERY_COLUMN
+from reporting.plan.matching import fold
+from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Floats
+from reporting.trial.columns import Column
+from reporting.trial.dataset import spelled
+
+_USUAL_CODE = re.compile(r"-9|-?(9{2,}|9{2,}[78]|8{3,}|7{3,})(\.9+)?")
+_ENOUGH_TO_JUDGE = 10
+_LARGEST = 1e100  # squares and their sums stay finite
+
+
+def missing_codes(analysis: Analysis, column: Column) -> tuple[str, ...]:
+    applying = (EVERY_COLUMN, fold(column.name))
+    return tuple(c for name, codes in analysis.missing_codes.items() if fold(name) in applying for c in codes)
+
+
+def label_of(analysis: Analysis, column: Column, name: str) -> str:
+    """The plan's label, else the file's, else the name as the plan spells it."""
+    planned = (label for key, label in analysis.labels.items() if fold(key) == fold(name))
+    return next(planned, column.label or name)
+
+
+def measured(analysis: Analysis, column: Column, limits: tuple[float, float] | None = None) -> Floats:
+    """Refuses a value outside the limits or, without them, one that looks like an unlisted missing code."""
+    values = column.numbers(missing_codes(analysis, column))
+    low, high = limits or (-_LARGEST, _LARGEST)
+    slack = 1e-9 * (high - low)
+    if (outside := (values < low - slack) | (values > high + slack)).any():
+        bounds = f"outside outcome.range ({low:g} to {high:g})" if limits else "too large to analyse"
+        raise Refusal(
+            f"{column} has {column.examples(outside)}, {bounds}. If that means missing, list it under "
+            "missing_codes; if not, correct it."
+        )
+    vouched = any(fold(name) == fold(column.name) and not c for name, c in analysis.missing_codes.items())
+    if not limits and not vouched and (odd := np.isin(values, _likely_codes(values))).any():
+        raise Refusal(
+            f"{column} has {column.examples(odd)}, far from its other values. If that means missing, write "
+            f"missing_codes: {{{column.name}: [{spelled(values[odd][0])}]}}. If it is real, write "
+            f"missing_codes: {{{column.name}: []}}."
+        )
+    return values
+
+
+def _likely_codes(values: Floats) -> list[float]:
+    """Values like 999 that lie further from all the others than those are from each other."""
+    distinct = np.unique(values[~np.isnan(values)])
+    ends = {*distinct[:4].tolist(), *distinct[-4:].tolist()}
+    codes = [value for value in ends if _USUAL_CODE.fullmatch(spelled(value))]
+    others = values[~np.isnan(values) & ~np.isin(values, codes)]
+    if len(others) < _ENOUGH_TO_JUDGE:
+        return []
+    low, high = others.min(), others.max()
+    return [code for code in codes if max(code - high, low - code) > high - low]

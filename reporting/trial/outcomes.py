@@ -1,0 +1,148 @@
+"""The outcome as subjects by visits, from long or wide rows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reporting.errors import Refusal
+from reporting.plan.matching import fold, listing, quoted, suggest
+from reporting.plan.schema import Analysis, Responder
+from reporting.stats.arrays import Floats, Ints
+from reporting.trial.columns import Column
+from reporting.trial.measurements import label_of, measured, missing_codes
+from reporting.trial.model import Count
+from reporting.trial.population import Population, refuse_repeats
+from reporting.trial.problems import Problems
+from reporting.trial.rows import Rows
+
+_DERIVATION = "DTYPE"
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    values: Floats  # (subjects, visits)
+    label: str
+    accounting: tuple[Count, ...]
+
+
+def visit_names(analysis: Analysis) -> tuple[str, ...]:
+    return analysis.visit.order if analysis.visit else ("",)
+
+
+def outcome_columns(analysis: Analysis) -> tuple[list[str], str]:
+    """One column, or in wide data one a visit; and the key that names them."""
+    if analysis.visit and analysis.visit.columns:
+        return [analysis.visit.columns[visit] for visit in analysis.visit.order], "visit.columns"
+    return [analysis.outcome.column], "outcome.column"
+
+
+def visit_of(analysis: Analysis, rows: Rows) -> Ints:
+    """Each row's position in the visits, or -1 for another visit. A wide row starts at the first."""
+    visit = analysis.visit
+    if visit is None or visit.column is None:
+        return np.zeros(len(rows), dtype=np.intp)
+    column = rows.column(visit.column, "visit.column")
+    found = column.categories()
+    others = [name for name, k in zip(found.names, found.matches(visit.order), strict=True) if k < 0]
+    refuse_near_misses(column, others, visit.order)
+    return found.positions(visit.order)
+
+
+def refuse_near_misses(column: Column, names: Iterable[str], meant: Iterable[str]) -> None:
+    """`Week8` beside `Week 8` is a slip that would pass for another visit or arm."""
+
+    def squeezed(name: str) -> str:
+        return re.sub(r"[ _]|(?<![\d.])0+(?=\d)", "", fold(name))
+
+    spellings = {squeezed(name): name for name in meant}
+    for name in names:
+        if (twin := spellings.get(squeezed(name), name)) != name:
+            raise Refusal(
+                f"{column} has {quoted(name)}, which is not quite {quoted(twin)}. Spell them alike."
+            )
+
+
+def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
+    visit = visit_of(analysis, population.data.rows)
+    planned = visit >= 0
+    rows, subject, visit = population.data.rows.at(planned), population.data.subject[planned], visit[planned]
+    names, key = outcome_columns(analysis)
+    long = bool(analysis.visit and analysis.visit.column)
+    rule = "a row a subject and visit" if long else "a row a subject, unless the plan names a visit column"
+
+    problems = Problems()
+    problems.attempt(refuse_repeats, rows, subject, population.identifiers, rule, visit)
+    columns = [problems.attempt(rows.column, name, key) for name in names]
+    cells = [problems.attempt(_values, analysis, column) for column in columns if column]
+    readable = [values for values in cells if values is not None]
+    used = ~np.isnan(readable).all(axis=0) if readable else np.ones(len(rows), dtype=bool)
+    derived = problems.attempt(_derived_rows, rows.at(used))
+    problems.stop_if_any()
+
+    outcome = np.full((len(population), len(visit_names(analysis))), np.nan)
+    for offset, values in enumerate(readable):
+        outcome[subject, visit + offset] = values
+    if analysis.kind == "yes_no":
+        _check_two_valued(analysis, [column for column in columns if column])
+    seen = (~np.isnan(outcome)).sum(axis=1)
+    complete, unseen = int((seen == outcome.shape[1]).sum()), int((seen == 0).sum())
+    counts = (
+        Count("data", "other_visit", "rows", int((~planned).sum())),
+        Count("data", "no_outcome", "rows", int((~used).sum())),
+        Count("data", "used", "rows", int(used.sum())),
+        Count("data", "analysed", "subjects", len(population)),
+        Count("data", "complete", "subjects", complete),
+        Count("data", "incomplete", "subjects", len(population) - complete - unseen),
+        Count("data", "no_outcome", "subjects", unseen),
+        Count("data", "no_row", "subjects", len(population) - len(np.unique(population.data.subject))),
+        *([Count("data", "derived", "rows", derived)] if derived else []),
+    )
+    name = names[analysis.visit.order.index(analysis.visit.primary) if analysis.visit and not long else 0]
+    label = label_of(analysis, rows.column(name, key), analysis.outcome.column or name)
+    return Outcomes(outcome, analysis.outcome.label or label, counts)
+
+
+def _values(analysis: Analysis, column: Column) -> Floats:
+    responder = analysis.outcome.responder
+    if responder is None or responder.equals is None:
+        return measured(analysis, column, analysis.outcome.range)
+    named = (responder.equals, *responder.others)
+    found = column.categories(missing_codes(analysis, column)).without_missing_marks(named)
+    return np.where(found.cells < 0, np.nan, found.positions(named) == 0)
+
+
+def _check_two_valued(analysis: Analysis, columns: list[Column]) -> None:
+    """A third value, such as `Unknown`, must not count as a failure unless the plan says that it is one."""
+    responder = analysis.outcome.responder or Responder()
+    named = (responder.equals or "", *responder.others)
+    held: dict[str, tuple[str, int]] = {}
+    for column in columns:
+        found = column.categories(missing_codes(analysis, column)).without_missing_marks(named)
+        held |= {fold(name): (name, k) for name, k in zip(found.names, found.matches(named), strict=True)}
+    unnamed = [name for name, position in held.values() if position < 0]
+    if not any(position == 0 for _, position in held.values()):
+        advice = suggest(named[0], [name for name, _ in held.values()])
+        raise Refusal(f"outcome.responder.equals: {columns[0]} has no {quoted(named[0])}. {advice}")
+    if len(unnamed) > (0 if responder.others else 1):
+        raise Refusal(
+            f"{columns[0]} has {listing(unnamed)} beside {listing(named)}. List the values that mean no "
+            "response under outcome.responder.others, and any that mean missing under missing_codes."
+        )
+
+
+def _derived_rows(rows: Rows) -> int:
+    """ADaM marks a carried-forward or otherwise derived value in DTYPE. Only the plan can let one in."""
+    if not rows.has(_DERIVATION):
+        return 0
+    column = rows.column(_DERIVATION, "data")
+    found = column.categories().without_missing_marks()
+    count = int((found.cells >= 0).sum())
+    if count and fold(_DERIVATION) not in map(fold, rows.source.where):
+        raise Refusal(
+            f"{column} marks {count:,} of the outcomes as derived ({listing(found.names)}), not observed. "
+            f'To treat them as missing, add DTYPE: "" to data.where. To analyse them as if observed, add '
+            f'DTYPE: ["", {listing(found.names)}].'
+        )
+    return count

@@ -1,0 +1,36 @@
+"""One file, in any format, to a `Dataset`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from reporting.errors import Refusal
+from reporting.plan import limits
+from reporting.plan.schema import Layout
+from reporting.plan.text import check_file
+from reporting.trial.dataset import Dataset
+from reporting.trial.formats import grids, typed
+
+Reader = Callable[[Path, Layout], Dataset]
+
+READERS: dict[str, Reader] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), grids.read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), grids.read_workbook),
+    **dict.fromkeys((".xpt", ".sas7bdat", ".dta", ".sav", ".zsav"), typed.read_statistical),
+    **dict.fromkeys((".json", ".ndjson"), typed.read_dataset_json),
+    ".parquet": typed.read_parquet,
+}
+_USUAL = Layout()
+
+
+def read_dataset(path: Path, layout: Layout = _USUAL) -> Dataset:
+    check_file(path, limits.FILE_BYTES)
+    suffix = path.suffix.lower()
+    if suffix not in READERS:
+        raise Refusal(f"{path.name}: the name must end in the file's format, one of {' '.join(READERS)}")
+    try:
+        return READERS[suffix](path, layout)
+    except Refusal:
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file
+        cause = "".join(filter(str.isprintable, str(error)))[:200] or type(error).__name__
+        raise Refusal(f"{path.name} cannot be read as {suffix} ({cause}). Export it again.") from error

@@ -1,0 +1,82 @@
+"""The rows of one file that are still in play, and its columns by the names that the plan uses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reporting.errors import Refusal
+from reporting.plan.matching import fold, listing, quoted, suggest, tidy
+from reporting.plan.schema import Source
+from reporting.stats.arrays import Bools, Ints
+from reporting.trial.columns import Column
+from reporting.trial.dataset import Dataset
+from reporting.trial.problems import Problems
+
+
+@dataclass(frozen=True)
+class Rows:
+    dataset: Dataset
+    source: Source
+    role: str  # the plan's key for the file
+    positions: Ints
+
+    @classmethod
+    def every(cls, dataset: Dataset, source: Source, role: str) -> "Rows":
+        return cls(dataset, source, role, np.arange(len(dataset.frame)))
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def file(self) -> str:
+        return self.dataset.name
+
+    @property
+    def numbers(self) -> Ints:
+        return self.dataset.frame.index.to_numpy(np.intp)[self.positions]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.dataset.frame.columns if name]
+
+    def at(self, chosen: Bools | Ints) -> "Rows":
+        return replace(self, positions=self.positions[chosen])
+
+    def has(self, name: str) -> bool:
+        return fold(name) in map(fold, self.names)
+
+    def column(self, name: str, key: str) -> Column:
+        data = self.dataset
+        places = [k for k, found in enumerate(data.frame.columns) if found == tidy(name)]
+        places = places or [k for k, found in enumerate(data.frame.columns) if fold(found) == fold(name)]
+        if not places:
+            labelled = [column for column, label in data.labels.items() if fold(label) == fold(name)]
+            advice = f"That is the label of {quoted(labelled[0])}." if labelled else suggest(name, self.names)
+            raise Refusal(f"{key}: {self.file} has no column {quoted(name)}. {advice}")
+        cells = data.frame.iloc[:, places[0]]
+        if not all(cells.equals(data.frame.iloc[:, place]) for place in places[1:]):
+            raise Refusal(f"{key}: {self.file} has {len(places)} columns called {quoted(name)}. Rename one.")
+        own = str(cells.name)
+        return Column(
+            file=self.file,
+            name=own,
+            label=data.labels.get(own, ""),
+            cells=cells.iloc[self.positions],
+            value_labels=dict(data.value_labels.get(own, {})),
+            decimal_mark=data.decimal_mark,
+            stated_mark=self.source.decimal,
+        )
+
+    def passing(self) -> Bools:
+        """Which rows pass the plan's `where`."""
+        key, problems = f"{self.role}.where", Problems()
+        passes = np.ones(len(self), dtype=bool)
+        for name, wanted in self.source.where.items():
+            if column := problems.attempt(self.column, name, key):
+                problems.attempt(column.require, wanted, key)
+                passes &= column.categories().positions(wanted) >= 0
+        problems.stop_if_any()
+        if not passes.any():
+            conditions = listing(self.source.where)
+            raise Refusal(f"{key}: no row of {self.file} meets the conditions on {conditions} all at once.")
+        return passes
