@@ -17,7 +17,7 @@ from reporting.audit.provenance import Record, describe_inputs, input_files, pro
 from reporting.audit.versions import versions
 from reporting.errors import Refusal
 from reporting.plan import limits
-from reporting.plan.schema import Analysis, DataFile, Plan
+from reporting.plan.schema import Analysis, Plan, Source
 from reporting.plan.text import check_file
 
 # Not in the output folder, because work files hold subjects' data and must not be filed.
@@ -61,9 +61,9 @@ class Run:
     provenance: dict[str, Record]
     paths: dict[tuple[str, str], Path] = field(default_factory=dict)  # by analysis and step
     views: dict[Path, Analysis] = field(default_factory=dict)  # what the step that makes a path is given
-    shared: dict[Path, DataFile] = field(default_factory=dict)  # files that several steps would each read
+    shared: dict[Path, Source] = field(default_factory=dict)  # files that several steps would each read
 
-    def dataset_path(self, source: DataFile) -> Path:
+    def dataset_path(self, source: Source) -> Path:
         key = [
             source.file.name,
             source.layout,
