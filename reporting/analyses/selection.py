@@ -1,0 +1,62 @@
+"""Selection models: the sweep over fixed gamma, and the free fits with their diagnostics."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from reporting.analyses.normal_model import trial_model
+from reporting.analyses.results import criterion, joined
+from reporting.analyses.selection_fits import free_fits, unfitted
+from reporting.analyses.selection_setting import Setting
+from reporting.analyses.selection_sweep import gamma_sweeps
+from reporting.plan.schema import Analysis
+from reporting.stats.normal.model import Unfit
+from reporting.stats.selection.dropout import leaving
+from reporting.stats.selection.fits import fit_mar, standardise
+from reporting.stats.selection.readings import normality
+from reporting.tables import Frames
+from reporting.trial.model import Trial, Variable
+
+
+def selection(trial: Trial, analysis: Analysis) -> Frames:
+    """No tables unless someone has dropped out by the primary visit: gaps are missing at random."""
+    leaves = leaving(~trial.missing)
+    models = tuple(dict.fromkeys(analysis.selection.models))
+    if analysis.kind != "continuous" or not models or not leaves[:, : trial.primary + 1].any():
+        return {}
+
+    def not_fitted(note: str) -> Frames:
+        summary = {"note": note, "dropouts": int(leaves.sum())}
+        return unfitted(models) | {"selection_summary": pd.DataFrame([summary])}
+
+    try:
+        data = standardise(trial_model(trial, *trial.covariates).model)
+    except (Unfit, np.linalg.LinAlgError):
+        return not_fitted("no_outcome_model")
+    setting = Setting(trial, criterion(analysis), data)
+
+    arm = Variable(analysis.arm.column, trial.arm_label, trial.arm.astype(float), trial.arms)
+    terms = [("arm", arm)]
+    terms += [("covariate", variable) for variable in trial.covariates]
+    terms += [("predictor", variable) for variable in trial.predictors]
+    blocks = [trial.design(variable)[:, len(trial.arms) :] for _, variable in terms]
+    # The MAR fit of each model on the way from the focused one to the diffuse one.
+    path = [fit_mar(data, blocks[:count]) for count in range(len(blocks) + 1)]
+    mar, dropout = path[-1], path[-1].model.dropout
+    if not dropout.leaves[:, : trial.primary + 1].any():
+        return not_fitted("dropout_determined")
+    if not mar.converged:
+        return not_fitted("no_mar_fit")
+
+    check = normality(mar.model.at(mar.parameters), data.outcomes.seen & leaves.any(axis=0))
+    summary = {
+        "note": "",
+        "dropouts": int(leaves.sum()),
+        "dropouts_determined": int(leaves.sum() - dropout.leaves.sum()),
+        "gaps": int((trial.missing & (leaves.cumsum(axis=1) == 0)).sum()),
+        "visits": len(trial.visits),
+        "residual_sd": setting.residual_sd(mar),
+    } | asdict(check)
+    parts = [gamma_sweeps(setting, mar), free_fits(setting, models, terms, path)]
+    return joined([*parts, {"selection_summary": pd.DataFrame([summary])}])

@@ -1,0 +1,121 @@
+"""The sweep over fixed gamma, in the compared arm alone and in all arms, and its tipping points."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from reporting.analyses.results import joined, result_frame, tipping_frame
+from reporting.analyses.selection_setting import Setting
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.inference import Estimate, plain
+from reporting.stats.roots import Search, nearest_root
+from reporting.stats.selection.fits import Profile
+from reporting.stats.selection.newton import Maximum
+from reporting.stats.selection.readings import chances
+from reporting.stats.tipping import TippingPoint, status_of
+from reporting.tables import Frames
+
+# At 4 the outcome explains 94% of what the other terms leave of the latent variable. Little changes beyond.
+_STEPS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0)
+GRID = (0.0, *_STEPS, *(-step for step in _STEPS))
+_SEARCH = Search(scale=1.0, reach=_STEPS[-1], tolerance=1e-6)
+
+
+def gamma_sweeps(setting: Setting, mar: Maximum) -> Frames:
+    trial = setting.trial
+    compared = range(1, len(trial.arms))
+    everyone = _Sweep(setting, mar, np.ones(len(trial.arm), bool))
+    parts = [_Sweep(setting, mar, trial.arm == arm).frames("arm", arm, [arm]) for arm in compared]
+    return joined(parts + [everyone.frames("all", arm, [arm, 0]) for arm in compared])
+
+
+class _Sweep:
+    """Gamma acts on the `swept` subjects."""
+
+    def __init__(self, setting: Setting, mar: Maximum, swept: Bools) -> None:
+        self.setting, self.profile = setting, Profile(mar, swept)
+        self.under_mar = mar.model.at(mar.parameters).expected_outcomes()
+        self._readings: dict[float, dict[int, dict[str, float]]] = {}
+
+    def frames(self, scope: str, arm: int, moved: list[int]) -> Frames:
+        """`moved` are the arms whose dropouts can move this comparison."""
+        trial = self.setting.trial
+        keys = {"scope": scope, "arm": trial.arms[arm]}
+        row = {"sweep": "selection", "strategy": "mar", **keys}
+        leavers = self.profile.model.dropout.leaves[:, : trial.primary + 1].any(axis=1)
+        if not np.isin(trial.arm[leavers], moved).any():
+            return {"tipping_points": tipping_frame(TippingPoint("no_missing"), **row)}
+
+        # Outwards from zero, so that each fit starts from its neighbour's.
+        failed = [gamma for gamma in GRID if not self.profile.at(gamma).converged]
+        point = self._tipping_point(arm)
+        gammas = sorted({*GRID, *([] if np.isnan(point.value) else [point.value])})
+        curve = result_frame(self._effect(np.array(gammas), arm), self.setting.test, **keys, gamma=gammas)
+        curve = curve.drop(columns=["missing_information", "mc_error"]).assign(
+            root=curve["gamma"] == point.value,
+            converged=[self.profile.at(gamma).converged for gamma in gammas],
+        )
+        readings = pd.DataFrame([self._reading(gamma)[arm] for gamma in gammas])
+        at_root = {} if np.isnan(point.value) else self._reading(point.value)[arm]
+        tipping = tipping_frame(point, **row, reach=_SEARCH.reach, **at_root)
+        # A fit that failed nearer to zero than the root, or anywhere if there is none, may hide one.
+        if any(not abs(gamma) > abs(point.value) for gamma in failed):
+            tipping = tipping_frame(TippingPoint("never_tips"), **row).assign(status="not_solved")
+            curve["root"] = False
+        return {"selection_sweep": pd.concat([curve, readings], axis=1), "tipping_points": tipping}
+
+    def _effect(self, gammas: Floats, arm: int) -> Estimate:
+        results = np.full((2, len(gammas)), np.nan)
+        for place, gamma in enumerate(gammas.tolist()):
+            if np.isfinite(gamma) and (fit := self.profile.at(gamma)).converged:
+                effects = self.setting.effects(fit)
+                results[:, place] = effects.value[arm - 1], effects.se[arm - 1]
+        return plain(*results)
+
+    def _tipping_point(self, arm: int) -> TippingPoint:
+        test = self.setting.test
+
+        def clearance(gammas: Floats, _: Ints) -> Floats:
+            # The search's own steps are the grid's, but for rounding.
+            return test.clearance(self._effect(gammas.round(12), arm))
+
+        root = float(nearest_root(clearance, 1, _SEARCH).round(12)[0])
+        both = self._effect(np.array([0.0, root]), arm)
+        start = float(test.clearance(both)[0])
+        point = TippingPoint(status_of(start, root), root, estimate=both.value[1], se=both.se[1])
+        lost_by_estimate = test.benefit * (both.value[0] - both.value[1])
+        return replace(point, by_interval=bool(start != 0 and lost_by_estimate / start < 0.5))
+
+    def _reading(self, gamma: float) -> dict[int, dict[str, float]]:
+        """By compared arm: what gamma means for the chance of leaving, and for the missing outcomes' mean."""
+        if gamma not in self._readings:
+            self._readings[gamma] = self._read(self.profile.at(gamma))
+        return self._readings[gamma]
+
+    def _read(self, fit: Maximum) -> dict[int, dict[str, float]]:
+        trial, dropout = self.setting.trial, fit.model.dropout
+        if not fit.converged:
+            return {arm: {} for arm in range(len(trial.arms))}
+        point = fit.model.at(fit.parameters)
+        moves = self.setting.data.scale * (point.expected_outcomes() - self.under_mar)[:, trial.primary]
+        missing = trial.missing[:, trial.primary]
+        expected, worse = chances(point, -self.setting.test.benefit)
+        at_risk = (dropout.leaves | dropout.stays) & (np.arange(len(trial.visits)) <= trial.primary)
+
+        def read(arm: int) -> dict[str, float]:
+            # In all arms the chances are those of the two that are compared.
+            cells = at_risk & (np.isin(trial.arm, [0, arm]) & fit.model.swept)[:, None]
+            return {
+                "chance_expected": _mean(expected[cells]),
+                "chance_worse": _mean(worse[cells]),
+                "shift": _mean(moves[missing & (trial.arm == arm)]),
+                "shift_control": _mean(moves[missing & (trial.arm == 0)]),
+                "log_likelihood": self.setting.log_likelihood(fit),
+            }
+
+        return {arm: read(arm) for arm in range(1, len(trial.arms))}
+
+
+def _mean(values: Floats) -> float:
+    return float(values.mean()) if len(values) else np.nan
