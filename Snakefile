@@ -18,7 +18,7 @@ wildcard_constraints:
 
 rule all:
     input:
-        [session.output / name / "appendix.pdf" for name in session.analyses],
+        session.targets,
 
 
 include: "workflow/rules/validate.smk"

@@ -75,7 +75,7 @@ def _run(arguments: argparse.Namespace) -> bool:
 
 
 def _init(arguments: argparse.Namespace) -> bool:
-    from reporting.plan.draft import draft_plan
+    from reporting.trial.draft import draft_plan
 
     plan: Path = arguments.output
     text = draft_plan(arguments.data, plan.absolute().parent)

@@ -39,7 +39,12 @@ def join_tables(folders: Iterable[Path], into: Path) -> None:
             continue
         header = list(dict.fromkeys(column for path in paths for column in _records(path)[0]))
         rows = (vars(row) for path in paths for row in _read(path))
-        _write(into / name, header, ([_saved(row.get(column)) for column in header] for row in rows))
+        _write(into / name, header, ([_saved(_whole(row.get(column))) for column in header] for row in rows))
+
+
+def _whole(cell: Any) -> Any:
+    """Every number is read back as a float, but a count should not be written again as 200.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
 
 
 def _write(path: Path, header: Iterable[str], records: Iterable[Iterable[str | float]]) -> None:

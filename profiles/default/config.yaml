@@ -1,3 +1,10 @@
+# Snakemake would read a --configfile before the Snakefile does: it would run any Python in it, and stop
+# at a typing error with the earlier PDF still in place. This leaves plans to our own strict loader.
+__use_yte__: true
+__definitions__:
+  - import snakemake.settings.types
+  - "snakemake.settings.types.load_configfile = lambda path: {}"
+
 cores: all
 keep-going: true # one failed analysis does not stop the others
 quiet: [rules, host]

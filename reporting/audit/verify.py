@@ -53,8 +53,7 @@ def _check_output(folder: Path, findings: Findings) -> None:
     elif (last := records[-1])["event"] != "ended":
         findings.faults.append(f"The last run, started at {last['time']}, was killed or is still going.")
     elif last["status"] != "succeeded":
-        how = "failed" if last["status"] == "failed" else "was interrupted"
-        findings.faults.append(f"The last run {how}, at {last['time']}.")
+        findings.faults.append(f"The last run, at {last['time']}, did not succeed: {last['status']}.")
     if records:
         findings.notes.append(f"Attempts in the run log: {records[-1]['attempt']}.")
         findings.notes.append(f"Its last line's hash: {records[-1]['hash']}")

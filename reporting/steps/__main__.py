@@ -22,7 +22,7 @@ def main(work_folder: str, step: str, name: str, made: str, *inputs: str) -> int
     _show_progress(name)
     folder, target = Path(work_folder), Path(made)
     try:
-        run = jobs.load(folder / work.RUN)
+        run = work.load(folder / work.RUN)
         if step == "publish":
             output.publish(Path(inputs[0], "appendix"), run.output, name)
         else:

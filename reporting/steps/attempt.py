@@ -11,7 +11,7 @@ from reporting.audit.hashes import file_hash
 from reporting.audit.layout import OVERVIEW, SUPERSEDED
 from reporting.audit.provenance import Record, input_files, plan_record
 from reporting.errors import Refusal
-from reporting.steps import jobs, output, summary, work
+from reporting.steps import output, summary, work
 from reporting.steps.run import Run
 
 
@@ -39,17 +39,18 @@ class Attempt:
                 raise Refusal from error
             earlier = list(log.records)
             number = self._log_start(log)
-            started = False
+            started = returned = False
             try:
                 self._withdraw(earlier, afresh)
                 if self.run is None or self.problems:
                     raise Refusal
                 work.prepare(self.run.work, self.folder)
-                jobs.save(self.run.work / work.RUN, self.run)
+                work.save(self.run.work / work.RUN, self.run)
                 started = True
                 yield
+                returned = True
             finally:
-                self._finish(log, number, self.run if started else None)
+                self._finish(log, number, self.run if started else None, returned)
         if self.problems:
             raise Refusal
 
@@ -110,7 +111,7 @@ class Attempt:
         output.set_aside(self.folder, name)
         self.withdrew = True
 
-    def _finish(self, log: runlog.RunLog, number: int, run: Run | None) -> None:
+    def _finish(self, log: runlog.RunLog, number: int, run: Run | None, returned: bool) -> None:
         """Also runs after an interrupt. The log gets no problem's text, which may quote a subject's row."""
         results: dict[str, Record] = {}
         files: dict[str, str] = {}
@@ -130,6 +131,8 @@ class Attempt:
             elif run and not failures:
                 status, self.succeeded = "succeeded", True
                 work.prune(run.work, {*run.paths.values(), *run.shared})
+            elif returned:
+                status = "partial"  # Snakemake was asked for only some of the targets
         finally:
             log.append("ended", number, status=status, analyses=results, files=files)
         self.last_words = summary.last_words(run, failures, self.problems, overview=bool(files))

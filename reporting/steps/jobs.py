@@ -1,18 +1,21 @@
 """A function a rule. Each imports only what it uses, since imports are most of a small trial's run."""
 
-import pickle
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reporting.audit.hashes import file_hash
 from reporting.errors import Refusal
 from reporting.plan.schema import Analysis, Layout
 from reporting.steps.run import Run
+from reporting.steps.work import load, save
 from reporting.tables import SavedTables, join_tables, write_tables
+
+if TYPE_CHECKING:
+    from reporting.trial.model import Trial
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class Job:
     def analysis(self) -> Analysis:
         return self.run.views[self.output]
 
+    @property
+    def trial(self) -> "Trial":
+        """The outcome's label is put on here, so that rewording it leaves the saved trial as it is."""
+        trial: Trial = self.load("trial")
+        return replace(trial, outcome_label=self.analysis.outcome.label or trial.outcome_label)
+
     def among_inputs(self, name: str) -> list[Path]:
         return [folder / name for folder in self.inputs if (folder / name).exists()]
 
@@ -36,16 +45,6 @@ class Job:
 
     def save(self, name: str, value: object) -> None:
         save(self.draft / f"{name}.pickle", value)
-
-
-def save(path: Path, value: object) -> None:
-    with path.open("wb") as file:
-        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
-
-
-def load(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pickle.load(file)
 
 
 def read(job: Job) -> None:
@@ -85,26 +84,26 @@ def _read_as_hashed(run: Run, path: Path, layout: Layout) -> Any:
 def diagnose(job: Job) -> None:
     from reporting.analyses import stages
 
-    write_tables(stages.diagnose(job.load("trial"), job.analysis), job.draft / "tables")
+    write_tables(stages.diagnose(job.trial, job.analysis), job.draft / "tables")
 
 
 def impute(job: Job) -> None:
     from reporting.analyses import stages
 
-    job.save("imputations", stages.impute(job.load("trial"), job.analysis, job.run.plan.seed, job.name))
+    job.save("imputations", stages.impute(job.trial, job.analysis, job.run.plan.seed, job.name))
 
 
 def sweep(job: Job) -> None:
     from reporting.analyses import stages
 
-    frames = stages.sweep(job.load("trial"), job.analysis, job.load("imputations"))
+    frames = stages.sweep(job.trial, job.analysis, job.load("imputations"))
     write_tables(frames, job.draft / "tables")
 
 
 def select(job: Job) -> None:
     from reporting.analyses import stages
 
-    write_tables(stages.select(job.load("trial"), job.analysis), job.draft / "tables")
+    write_tables(stages.select(job.trial, job.analysis), job.draft / "tables")
 
 
 def draw(stage: Any, job: Job) -> None:

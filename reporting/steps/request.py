@@ -25,8 +25,8 @@ class Request:
     problems: Sequence[str] = ()
 
     @classmethod
-    def from_command_line(cls, files: Sequence[Path], settings: Mapping[str, Any]) -> "Request":
-        """The file is read again, strictly. Snakemake's own reading would merge it and change its values."""
+    def for_file(cls, files: Sequence[Path], settings: Mapping[str, Any]) -> "Request":
+        """Only the file's name is taken from Snakemake, whose own reading would change its values."""
         files = [*files, *([Path(settings["plan"])] if "plan" in settings else [])]
         problems = [
             f"`{key}` cannot be set here, only `plan` and `output` can. Put it in the plan."
@@ -36,12 +36,6 @@ class Request:
         if len(files) > 1:
             problems.append(f"Give one plan, not {len(files)}: plans are never merged.")
         return cls((files[0] if files else EXAMPLE).absolute(), settings.get("output"), problems=problems)
-
-    @classmethod
-    def from_module(cls, config: Mapping[str, Any]) -> "Request":
-        if "plan" in config:
-            return cls.from_command_line([], config)
-        return cls(None, config.get("output"), config)
 
     def resolve(self) -> tuple[Plan, Path]:
         if self.problems:

@@ -4,37 +4,35 @@ import atexit
 import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from reporting.errors import Refusal
+from reporting.plan.load import PlanRefusal
 from reporting.resources import PACKAGE
 from reporting.steps import summary, work
 from reporting.steps.attempt import Attempt
-from reporting.steps.jobs import load
+from reporting.steps.output import is_current
 from reporting.steps.request import Request
 from reporting.steps.run import plan_run, work_folder
 
 
 class Session:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        request = _request(workflow, config)
-        try:
-            plan, output = request.resolve()
-            self._attempt = Attempt(output, plan_run(plan, output), request.plan_file)
-        except Refusal as refusal:
-            self._attempt = Attempt(request.likely_output(), None, request.plan_file, list(refusal.problems))
+        self._attempt = _attempt(_request(workflow, config))
         self._run = self._attempt.run
-        self.analyses = list(self._run.plan.analyses) if self._run else []
         self.work = work_folder(self._attempt.folder)
         # A refused plan has no jobs, and its output may be no valid pattern.
         self.output = self._attempt.folder if self._run else self.work
-        if workflow.is_main_process:
-            if not self._run:
-                self._attempt.last_words = [summary.listed("Nothing can run:", self._attempt.problems)]
+        self.targets = self._targets(dry_run=workflow.output_settings.dryrun)
+        # A module's Snakefile is read again for each `use rule`, and must not wait for its own lock.
+        attempted = vars(workflow).setdefault("tipping_report_attempts", set())
+        if not workflow.is_main_process:
+            self._check_same_run()
+        elif self.work not in attempted:
+            attempted.add(self.work)
             self._surround_execution(workflow)
             atexit.register(self._say_last_words)
-        else:
-            self._check_same_run()
 
     def folder(self, step: str) -> str:
         """The pattern of a step's output."""
@@ -52,13 +50,25 @@ class Session:
         """An input function: those of the analysis's files that a job of their own reads."""
         assert self._run
         sources = self._run.plan.analyses[wildcards.analysis].files.values()
-        return [str(path) for path in map(self._run.dataset_path, sources) if path in self._run.shared]
+        paths = dict.fromkeys(map(self._run.dataset_path, sources))
+        return [str(path) for path in paths if path in self._run.shared]
 
     def command(self, wildcards: Any) -> list[str]:
         """This very copy of the package, whatever the working directory holds, with sets in one order."""
         search = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
         python = ["env", f"PYTHONPATH={search}", "PYTHONHASHSEED=0", sys.executable, "-P"]
         return [*python, "-m", "reporting.steps", str(self.work)]
+
+    def _targets(self, *, dry_run: bool) -> list[Path]:
+        if not self._run:
+            return []
+        targets = [self.output / name / "appendix.pdf" for name in self._run.provenance]
+        if dry_run:
+            # A real run first withdraws what is stale. A dry one moves nothing, so it asks for the work.
+            for name, provenance in self._run.provenance.items():
+                if not is_current(self.output / name, provenance):
+                    targets.append(self._run.paths[name, "report"])
+        return targets
 
     def _surround_execution(self, workflow: Any) -> None:
         """Snakemake's own hooks will not do: they come after it has decided what is current, and are skipped
@@ -68,9 +78,7 @@ class Session:
         def execute_as_attempt(*, executor_plugin: Any, **settings: Any) -> Any:
             executor = executor_plugin.common_settings
             if executor.dryrun_exec or executor.touch_exec:
-                if not self._run:
-                    sys.exit(1)
-                return execute(executor_plugin=executor_plugin, **settings)
+                return execute(executor_plugin=executor_plugin, **settings) if self._run else sys.exit(1)
             try:
                 with self._attempt.recorded(afresh=workflow.dag_settings.forceall):
                     return execute(executor_plugin=executor_plugin, **settings)
@@ -80,21 +88,38 @@ class Session:
         workflow.execute = execute_as_attempt
 
     def _say_last_words(self) -> None:
-        stream = sys.stdout if self._attempt.succeeded else sys.stderr
-        for paragraph in self._attempt.last_words:
-            print(f"\n{paragraph}", file=stream, flush=True)
+        """At exit, so that they come below all that Snakemake has to say."""
+        attempt = self._attempt
+        refused = [summary.listed("Nothing can run:", attempt.problems)] if attempt.problems else []
+        for paragraph in attempt.last_words or refused:
+            print(f"\n{paragraph}", file=sys.stdout if attempt.succeeded else sys.stderr, flush=True)
 
     def _check_same_run(self) -> None:
         """A cluster node reads the Snakefile again, and must find what the manifest will record."""
-        if self._run is None or load(self.work / work.RUN).provenance != self._run.provenance:
-            sys.exit(
-                "The plan, data, code or installed versions here are not those that the run started with."
-            )
+        if self._run is None or work.load(self.work / work.RUN).provenance != self._run.provenance:
+            sys.exit("The plan, data, code or versions here are not those that the run started with.")
 
 
 def _request(workflow: Any, config: Mapping[str, Any]) -> Request:
-    if not workflow.modifier.is_main_snakefile():
-        return Request.from_module(config)
-    # As typed: Snakemake's `config` would turn an output called 010 into 10.
-    typed = dict(entry.split("=", 1) for entry in workflow.config_settings.config_args or ())
-    return Request.from_command_line(workflow.overwrite_configfiles, typed)
+    if workflow.modifier.is_main_snakefile():
+        # As typed: Snakemake's `config` would turn an output called 010 into 10.
+        typed = dict(entry.split("=", 1) for entry in workflow.config_settings.config_args or ())
+        return Request.for_file(workflow.overwrite_configfiles, typed)
+    if "analyses" in config:
+        return Request(None, config.get("output"), config)
+    return Request.for_file([] if "plan" in config else workflow.overwrite_configfiles, config)
+
+
+def _attempt(request: Request) -> Attempt:
+    try:
+        plan, output = request.resolve()
+    except Refusal as refusal:
+        if request.plan_file and not request.plan_file.exists() and not request.output:
+            sys.exit(str(refusal))  # a mistyped name must not withdraw some other plan's results
+        problems = list(refusal.problems)
+        if isinstance(refusal, PlanRefusal) and refusal.understood:
+            from reporting.trial.build import data_problems
+
+            problems += data_problems(refusal.understood)
+        return Attempt(request.likely_output(), None, request.plan_file, problems)
+    return Attempt(output, plan_run(plan, output), request.plan_file)

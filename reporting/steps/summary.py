@@ -78,7 +78,7 @@ def last_words(run: Run | None, failures: Failures, problems: Sequence[str], *, 
         affected.setdefault(own or (_why(noted),), []).append(name)
     paragraphs += [listed(f"No appendix for {', '.join(names)}:", own) for own, names in affected.items()]
     if problems:
-        paragraphs.append(listed("The run could not be completed:" if run else "Nothing was run:", problems))
+        paragraphs.append(listed("The run could not be completed:" if run else "Nothing can run:", problems))
     return paragraphs
 
 

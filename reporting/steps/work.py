@@ -1,12 +1,14 @@
 """The work folder of one output folder: whole results or none, notes of failures, and clearing up."""
 
+import errno
 import json
+import pickle
 import shutil
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 RUN = "run.pickle"
 _OWNER = "_output"
@@ -26,9 +28,24 @@ def drafted(target: Path) -> Iterator[Path]:
     draft.mkdir(parents=True)
     try:
         yield draft
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except OSError as error:
+            # A job that outlived a killed run may have got there first, with the same result.
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def save(path: Path, value: object) -> None:
+    with path.open("wb") as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+
+def load(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
 
 
 def discard_drafts(folder: Path) -> None:
