@@ -22,19 +22,22 @@ def diagnose(trial: Trial, analysis: Analysis) -> Frames:
 
 def impute(trial: Trial, analysis: Analysis, seed: int, name: str) -> Imputations:
     from reporting.analyses.impute import impute as impute_normal
+    from reporting.analyses.impute_yes_no import impute_yes_no
 
     # The analysis's name, not its place in the plan, picks the stream.
     rng = np.random.default_rng([seed, int.from_bytes(sha256(name.encode()).digest())])
-    return impute_normal(trial, analysis, rng)
+    return (impute_yes_no if analysis.kind == "yes_no" else impute_normal)(trial, analysis, rng)
 
 
 def sweep(trial: Trial, analysis: Analysis, imputations: Imputations) -> Frames:
     import pandas as pd
 
     from reporting.analyses.continuous import continuous
+    from reporting.analyses.responders import responders
 
+    analyse = {"continuous": continuous, "threshold": responders, "yes_no": responders}[analysis.kind]
     checks = {name: pd.DataFrame(rows) for name, rows in imputations.diagnostics().items() if rows}
-    return continuous(trial, analysis, imputations) | checks
+    return analyse(trial, analysis, imputations) | checks
 
 
 def select(trial: Trial, analysis: Analysis) -> Frames:

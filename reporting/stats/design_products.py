@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reporting.stats.arrays import Bools, Floats
+from reporting.stats.arrays import Bools, Floats, Ints
 
 # Wider designs are mostly indicators (sites), whose zeros are worth skipping.
 WIDEST_DENSE = 16
@@ -68,3 +68,10 @@ def independent_columns(matrix: Floats) -> Bools:
         if kept[term]:
             left -= np.outer(left[term], left[term]) / left[term, term]
     return kept
+
+
+def distinct_rows(matrix: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows in order of appearance, and each row's position among them."""
+    positions: dict[bytes, int] = {}
+    position = np.array([positions.setdefault(row.tobytes(), len(positions)) for row in matrix], np.intp)
+    return matrix[np.unique(position, return_index=True)[1]], position

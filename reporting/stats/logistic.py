@@ -17,6 +17,7 @@ MOST_FIRTH_STEPS = 500
 # Newton's method squares its error, so a step of this size leaves about 1e-10. Firth's iteration does not.
 LAST_STEP = 1e-5
 LAST_FIRTH_STEP = 1e-8
+LAST_ROUGH_STEP = 0.03  # enough for the centre of a random draw
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,15 @@ def fit_logistic(data: Likelihood, start: Floats | None = None) -> LogisticFit:
     return LogisticFit(coefficients, separated)
 
 
-def maximise(data: Likelihood, start: Floats | None = None, free: int | None = None) -> tuple[Floats, Bools]:
+def maximise(
+    data: Likelihood, start: Floats | None = None, free: int | None = None, precise: bool = True
+) -> tuple[Floats, Bools]:
     """Moves the first `free` coefficients. Also returns which fits have no maximum."""
     fits, terms = len(data.successes), data.design.terms
     coefficients = np.zeros((fits, terms)) + (0 if start is None else start)
     unbounded = np.zeros(fits, bool)
     moving = np.arange(fits)
+    last_step = LAST_ROUGH_STEP if not precise else LAST_FIRTH_STEP if data.firth else LAST_STEP
     for _ in range(MOST_FIRTH_STEPS if data.firth else MOST_STEPS):
         step = data.step(coefficients[moving], free or terms)
         size = np.abs(step).max(axis=1)
@@ -116,7 +120,7 @@ def maximise(data: Likelihood, start: Floats | None = None, free: int | None = N
                 unbounded[moving[long]] = striding.rises_for_ever(step[long])
             step[long] = _uphill(striding, coefficients[moving[long]], step[long])
         coefficients[moving] += step
-        going = (size > (LAST_FIRTH_STEP if data.firth else LAST_STEP)) & ~unbounded[moving]
+        going = (size > last_step) & ~unbounded[moving]
         if not going.all():
             moving, data = moving[going], data.of(going)
         if not len(moving):

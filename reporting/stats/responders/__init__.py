@@ -1,0 +1,1 @@
+"""Yes/no outcomes: their analysis, imputation, shifts and exhaustive display."""

@@ -1,0 +1,95 @@
+"""Completed data sets at any delta: shift each imputed value, then classify it.
+
+Each value keeps its random draw at every delta, so a subject changes side once and a sweep cannot jitter.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.design_products import Design
+from reporting.stats.responders.models import Effects, ResponderModel, analyse_distinct, stack_effects
+
+
+@dataclass(frozen=True)
+class Imputed:
+    """One arm's missing subjects. Subject i responds in imputation k if surplus + delta * weight >= 0."""
+
+    surplus: Floats  # (imputations, subjects)
+    weights: Floats  # (imputations or 1, subjects)
+    _rates: dict[float, float] = field(default_factory=dict, repr=False)
+
+    def responds(self, delta: float, imputations: slice = slice(None)) -> Bools:
+        weights = self.weights if len(self.weights) == 1 else self.weights[imputations]
+        return self.surplus[imputations] >= -delta * weights
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """Deltas beyond which no subject changes side."""
+        flips = np.divide(
+            -self.surplus, self.weights, out=np.zeros_like(self.surplus), where=self.weights != 0
+        )
+        return 1.001 * float(flips.min(initial=0)) - 1e-300, 1.001 * float(flips.max(initial=0)) + 1e-300
+
+    def rate(self, delta: float) -> float:
+        """The share who respond, over all imputations."""
+        if np.isnan(delta) or not self.surplus.size:
+            return np.nan
+        if delta not in self._rates:
+            self._rates[delta] = np.count_nonzero(self.responds(delta)) / self.surplus.size
+        return self._rates[delta]
+
+
+class Completions:
+    """The completed data sets of one strategy, as a model sees them, at any deltas by arm."""
+
+    def __init__(
+        self, model: ResponderModel, responded: Bools, missing: list[Ints], imputed: list[Imputed]
+    ) -> None:
+        """`responded` is (subjects,), false where missing; the lists have each arm's missing subjects."""
+        self.model, self.imputed, self.count = model, imputed, len(imputed[0].surplus)
+        self._observed = np.bincount(model.row, responded, model.design.rows)
+        self._rows = [model.row[subjects] for subjects in missing]
+        self._designs = [Design(model.design.matrix[rows]) for rows in self._rows]
+        self._summary = lru_cache(32)(self._summarise)
+
+    def _by_row(self, arm: int, responds: Floats | Bools) -> Floats:
+        places = np.arange(len(responds))[:, None] * self.model.design.rows + self._rows[arm]
+        counts = np.bincount(places.ravel(), responds.ravel(), len(responds) * self.model.design.rows)
+        return counts.reshape(len(responds), -1).astype(float, copy=False)
+
+    def responders(self, deltas: Floats, imputations: slice) -> Floats:
+        """(imputations, rows)."""
+        arms = enumerate(zip(self.imputed, deltas, strict=True))
+        added = (self._by_row(arm, imputed.responds(delta, imputations)) for arm, (imputed, delta) in arms)
+        return np.asarray(sum(added, self._observed))
+
+    def _batches(self, width: int, values: int) -> list[slice]:
+        size = max(1, values // max(width, 1))
+        return [slice(start, start + size) for start in range(0, self.count, size)]
+
+    def refit(self, deltas: Floats) -> dict[str, Effects]:
+        """The analysis of every imputation."""
+        batches = self._batches(self.model.design.rows + sum(map(len, self._rows)), 2_000_000)
+        return stack_effects(
+            [analyse_distinct(self.model, self.responders(deltas, each)) for each in batches]
+        )
+
+    @cached_property
+    def unshifted(self) -> dict[str, Effects]:
+        return self.refit(np.zeros(len(self.imputed)))
+
+    def _summarise(self, arm: int, delta: float) -> tuple[Floats, Floats]:
+        design, sums, totals = self._designs[arm], np.zeros(len(self._rows[arm])), []
+        for batch in self._batches(len(sums), 100_000):
+            responds = self.imputed[arm].responds(delta, batch).astype(float)
+            sums += np.ones(len(responds)) @ responds
+            totals.append(design.totals(responds))
+        return self._by_row(arm, sums[None] / self.count)[0], np.concatenate(totals)
+
+    def summary(self, deltas: Floats) -> tuple[Floats, list[Floats]]:
+        """The average responders, (rows,), and each arm's part of the model's totals, (imputations, terms)."""
+        parts = [self._summary(arm, delta) for arm, delta in enumerate(deltas.tolist())]
+        return sum((mean for mean, _ in parts), self._observed), [totals for _, totals in parts]
