@@ -34,7 +34,8 @@ def main(work_folder: str, step: str, name: str, made: str, *inputs: str) -> int
         return 1
     except Exception as error:
         traceback.print_exc()
-        problem = f"The step {step} failed ({type(error).__name__}: {error}). Its log is in {folder / name}."
+        log = folder / name / "publish.log" if step == "publish" else target.with_suffix(".log")
+        problem = f"The step {step} failed ({type(error).__name__}: {error}). Its log is {log}"
         work.note_failure(folder, name, work.Failure(step, [problem]))
         return 1
     print(f"{step} finished", file=sys.stderr)

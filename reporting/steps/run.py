@@ -28,7 +28,7 @@ PROSE = ("estimand", "interpretation")
 WORDING = ("outcome.label", "outcome.unit")
 GRIDS = ("delta.active", "delta.control", "pattern_mixture.d", "pattern_mixture.d_slope")
 DOCUMENT = ("reporting/document/", "templates/")
-FIGURES = ("reporting/figures/", *DOCUMENT)
+FIGURES = ("reporting/figures/", "reporting/display/", *DOCUMENT)
 
 
 class Scope(NamedTuple):

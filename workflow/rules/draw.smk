@@ -17,7 +17,7 @@ rule draw_diagnose:
 rule draw_select:
     """Draw the selection models."""
     input:
-        session.made_by("select"),
+        session.made_by("diagnose", "select"),
     output:
         directory(session.folder("draw_select")),
     log:
