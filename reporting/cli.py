@@ -104,3 +104,7 @@ def _qualify(arguments: argparse.Namespace) -> bool:
     from reporting.qualify import qualify
 
     return qualify(arguments.output)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

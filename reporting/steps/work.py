@@ -2,16 +2,17 @@
 
 import errno
 import json
+import os
 import pickle
 import shutil
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 RUN = "run.pickle"
-_OWNER = "_output"
+_OWNER = "output.txt"
 _DRAFT = ".tipping-report-draft-"
 _FAILURE = "failure-"
 
@@ -56,11 +57,11 @@ def discard_drafts(folder: Path) -> None:
 def prepare(work: Path, output: Path) -> None:
     """Also drops the work of output folders that are gone, and with it their copies of subjects' data."""
     for owner in work.parent.glob(f"*/{_OWNER}"):
-        if not owner.exists():
-            shutil.rmtree(owner.parent, ignore_errors=True)
+        with suppress(OSError):  # another run may be clearing it too
+            if not Path(os.fsdecode(owner.read_bytes())).exists():
+                shutil.rmtree(owner.parent)
     work.mkdir(parents=True, exist_ok=True)
-    if not (work / _OWNER).is_symlink():
-        (work / _OWNER).symlink_to(output.resolve())
+    (work / _OWNER).write_bytes(os.fsencode(output.resolve()))
     for folder in _folders(work):
         for note in folder.glob(f"{_FAILURE}*"):
             note.unlink()
@@ -84,4 +85,4 @@ def prune(work: Path, kept: Collection[Path]) -> None:
 
 
 def _folders(work: Path) -> list[Path]:
-    return [path for path in work.iterdir() if path.is_dir() and not path.is_symlink()]
+    return [path for path in work.iterdir() if path.is_dir()]

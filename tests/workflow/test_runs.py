@@ -1,0 +1,272 @@
+"""The real workflow, end to end. A build takes seconds, so every test starts from a copy of one."""
+
+import json
+import os
+import shutil
+import signal
+import time
+from datetime import UTC, datetime
+
+import pdfplumber
+import pytest
+
+from reporting.audit.hashes import file_hash, folder_hashes
+from reporting.audit.runlog import open_log
+from reporting.audit.verify import verify
+from reporting.tables import SavedTables
+from tests.support.studies import PLAN, PRIMARY, Study, finish, write_plan
+
+DRAWING = {"draw_diagnose", "draw_select", "draw_sweep"}
+WRITING = {"report", "publish"}
+EVERY_RULE = {"validate", "diagnose", "impute", "sweep", "select", *DRAWING, *WRITING}
+
+
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("first") / "study")
+    outcome = study.snakemake("--cores", "2", TZ="WEST+12")
+    assert outcome.status == 0, outcome.screen
+    shutil.copytree(study.folder, study.folder.with_name("as-built"), symlinks=True)
+    return study, outcome
+
+
+@pytest.fixture
+def study(first_build):
+    study, _ = first_build
+    shutil.rmtree(study.folder)
+    shutil.copytree(study.folder.with_name("as-built"), study.folder, symlinks=True)
+    return study
+
+
+def superseded(study):
+    return [folder_hashes(folder) for folder in sorted(study.results.glob("_superseded/*/primary"))]
+
+
+def first_page(folder):
+    with pdfplumber.open(folder / "appendix.pdf", pages=[1]) as pdf:
+        return pdf.pages[0].extract_text()
+
+
+def test_a_run_ends_with_the_headline_and_the_path(study, first_build):
+    _, outcome = first_build
+    estimate = SavedTables(study.results / "primary/tables")["estimates"].one(method="mar").estimate
+    assert outcome.jobs.keys() == EVERY_RULE
+    assert f"{estimate:.3f}"[:3] in outcome.last_paragraph
+    assert outcome.last_paragraph.endswith("results/primary/appendix.pdf")
+
+
+def test_the_output_holds_what_is_filed_and_nothing_else(study):
+    assert {path.name for path in study.results.iterdir()} == {"primary", "runs.jsonl"}
+    filed = {"appendix.pdf", "appendix.html", "manifest.json", "tables", "figures"}
+    assert {path.name for path in (study.results / "primary").iterdir()} == filed
+    for path in (study.results / "primary").rglob("*.*"):
+        assert path.suffix in {".pdf", ".html", ".json", ".csv", ".svg"}
+        assert str(study.folder).encode() not in path.read_bytes()
+        assert f"{datetime.now(UTC):%Y-%m-%d}".encode() not in path.read_bytes()
+
+
+def test_the_manifest_the_log_and_the_pdf_agree(study):
+    manifest = json.loads((study.results / "primary/manifest.json").read_text())
+    started, ended = study.log
+    assert manifest["inputs"] == [
+        {"role": "data", "name": "trial.csv", "sha256": file_hash(study.folder / "trial.csv")}
+    ]
+    assert manifest["plan"]["analyses"]["primary"]["test"]["alpha"] == 0.05
+    assert {"Python", "numpy", "weasyprint", "Pango", "BLAS", "System"} <= manifest["versions"].keys()
+    assert manifest["versions"]["Pango"][0].isdigit()
+    assert manifest["fingerprint"][:12] in first_page(study.results / "primary")
+    assert started["plan"] == manifest["plan"]
+    assert started["analyses"]["primary"]["fingerprint"] == manifest["fingerprint"]
+    tables, headline = SavedTables(study.results / "primary/tables"), ended["analyses"]["primary"]["headline"]
+    assert [row["estimate"] for row in headline["estimates"]] == [
+        tables["estimates"].one(method="mar").estimate
+    ]
+    point = tables["tipping_points"].one(sweep="delta", strategy="mar")
+    assert [row["value"] for row in headline["tipping_points"]] == [point.value]
+
+
+def test_a_current_output_is_left_alone_even_without_the_work_files(study, first_build):
+    shutil.rmtree(study.folder / ".snakemake")
+    (study.folder / "trial.csv").touch()
+    (study.results / "primary/notes.txt").write_text("mine")
+    outcome = study.snakemake()
+    assert (outcome.status, outcome.jobs) == (0, {})
+    assert outcome.last_paragraph == first_build[1].last_paragraph
+    assert (study.results / "primary/notes.txt").read_text() == "mine"
+    assert [record["attempt"] for record in study.log] == [1, 1, 2, 2]
+
+
+def test_another_folder_day_and_core_count_and_a_failing_neighbour_change_no_byte(study, tmp_path):
+    """Through the command, into a folder whose name a shell would act on."""
+    elsewhere = Study.create(tmp_path / "else where")
+    broken = PRIMARY | {"outcome": {"column": "yy", "better": "higher"}}
+    write_plan(elsewhere.folder, PLAN | {"analyses": {"broken": broken, "primary": PRIMARY}})
+    name = "it's $(touch hacked); 010"
+    outcome = elsewhere.command("run", "plan.yaml", "--output", name, "--cores", "1", TZ="EAST-14")
+    output = elsewhere.folder / name
+
+    assert folder_hashes(output / "primary") == folder_hashes(study.results / "primary")
+    assert not (elsewhere.folder / "hacked").exists()
+    assert (outcome.status, outcome.jobs["read"]) == (1, 1)
+    assert outcome.last_paragraph.startswith("No appendix for broken:")
+    assert 'Did you mean "y"?' in outcome.last_paragraph
+    assert "Traceback" not in outcome.screen
+    assert not (output / "broken").exists()
+    overview = (output / "overview.html").read_text()
+    assert "primary/appendix.pdf" in overview
+    assert "The data did not pass validation." in overview
+    assert "yy" not in (output / "runs.jsonl").read_text().splitlines()[-1]
+    (fault,) = verify(output).faults
+    assert "did not succeed: failed" in fault
+
+    # Once the failing analysis is dropped, the overview that names it must go too.
+    write_plan(elsewhere.folder, PLAN)
+    outcome = elsewhere.command("run", "plan.yaml", "--output", name)
+    assert (outcome.status, outcome.jobs) == (0, {})
+    assert not (output / "overview.pdf").exists()
+    assert verify(output).faults == []
+
+
+def test_a_rerun_from_the_manifest_finds_moved_data_and_gives_the_same_bytes(study):
+    (study.folder / "archive").mkdir()
+    (study.folder / "trial.csv").rename(study.folder / "archive/trial.csv")
+    (study.folder / "plan.yaml").unlink()
+    before = folder_hashes(study.results)
+    outcome = study.command("verify", "results", "--rerun", "--data", "archive")
+    assert outcome.status == 0, outcome.screen
+    assert "primary: the rerun gave the same bytes in every file." in outcome.screen
+    assert folder_hashes(study.results) == before
+
+
+def test_a_new_title_only_rewrites_the_report_here_as_a_module(study):
+    before = folder_hashes(study.results / "primary")
+    write_plan(study.folder, PLAN | {"study": {"id": "S-1", "title": "Second title"}})
+    (study.folder / "Snakefile").write_text(
+        """
+from reporting.resources import ROOT
+
+module tipping:
+    snakefile: str(ROOT / "Snakefile")
+    config: {"plan": "plan.yaml", "output": "results"}
+
+use rule * from tipping as tipping_*
+
+use rule report from tipping as tipping_report with:
+    resources: mem_mb=2000
+
+rule submission:
+    default_target: True
+    input: "results/primary/appendix.pdf"
+    output: "filed.pdf"
+    shell: "cp {input} {output}"
+"""
+    )
+    outcome = finish(study.start("snakemake", "--cores", "1"))
+    assert outcome.status == 0, outcome.screen
+    assert outcome.jobs.keys() == {"tipping_report", "tipping_publish", "submission"}
+    assert "Second title" in first_page(study.results / "primary")
+    assert file_hash(study.folder / "filed.pdf") == file_hash(study.results / "primary/appendix.pdf")
+    assert superseded(study) == [before]
+    assert verify(study.results).faults == []
+
+
+@pytest.mark.parametrize(
+    ("source", "rules"),
+    [
+        ("templates/new.html", WRITING),
+        ("reporting/figures/catalogue.py", DRAWING | WRITING),
+        ("reporting/stats/inference.py", EVERY_RULE),
+    ],
+)
+def test_changed_code_would_rerun_what_depends_on_it_and_a_dry_run_moves_nothing(study, source, rules):
+    before = folder_hashes(study.results)
+    with (study.folder / "project" / source).open("a") as file:
+        file.write("\n")
+    assert study.snakemake("--dry-run").jobs.keys() == rules
+    assert folder_hashes(study.results) == before
+
+
+def test_an_edited_output_is_named_then_kept_and_replaced(study):
+    before = folder_hashes(study.results / "primary")
+    table = study.results / "primary/tables/estimates.csv"
+    table.write_text(table.read_text().replace("0.6", "0.7"))
+    edited = folder_hashes(study.results / "primary")
+    checked = study.command("verify", "results")
+    assert checked.status == 1
+    assert checked.last_paragraph.endswith("- primary/tables/estimates.csv was changed.")
+
+    assert study.snakemake().jobs.keys() == {"publish"}
+    assert folder_hashes(study.results / "primary") == before
+    assert superseded(study) == [edited]
+
+
+def test_new_data_with_an_old_time_stamp_and_a_kill_part_way(study):
+    before = folder_hashes(study.results / "primary")
+    data = study.folder / "trial.csv"
+    stamp = data.stat()
+    data.write_text(data.read_text().replace("-0.727023881021352", "-9.727023881021352"))
+    os.utime(data, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    shutil.rmtree(study.folder / ".snakemake")
+
+    process = study.start_snakemake()
+    while process.poll() is None and not list(study.folder.glob(".snakemake/*/*/primary/sweep-*.log")):
+        time.sleep(0.02)
+    os.killpg(process.pid, signal.SIGKILL)
+    assert finish(process).status == -signal.SIGKILL
+    assert not (study.results / "primary").exists()
+    assert superseded(study) == [before]
+    assert any("was killed" in fault for fault in verify(study.results).faults)
+
+    outcome = study.snakemake()
+    assert outcome.status == 0, outcome.screen
+    assert {"sweep", "report"} <= outcome.jobs.keys()
+    assert not {"validate", "impute"} & outcome.jobs.keys()
+    first, killed, last = (record for record in study.log if record["event"] == "ended")
+    assert [first["status"], killed["status"], last["status"]] == ["succeeded", "interrupted", "succeeded"]
+    assert first["analyses"]["primary"]["headline"] != last["analyses"]["primary"]["headline"]
+    assert verify(study.results).faults == []
+
+
+def test_an_unreadable_plan_is_a_failed_attempt_and_its_text_is_never_run(study):
+    before = folder_hashes(study.results / "primary")
+    (study.folder / "plan.yaml").write_text("__use_yte__: true\nstudy: ?open('ran', 'w').name\n")
+    assert study.snakemake().status == 1
+    assert not (study.folder / "ran").exists()
+
+    (study.folder / "plan.yaml").write_text("study: [\n")
+    outcome = study.snakemake()
+    assert outcome.status == 1
+    assert "plan.yaml, line 2" in outcome.last_paragraph
+    assert "Traceback" not in outcome.screen
+    assert not (study.results / "primary").exists()
+    assert superseded(study) == [before]
+    assert [record["status"] for record in study.log[1::2]] == ["succeeded", "failed", "failed"]
+
+
+def test_problems_of_the_plan_and_of_its_data_come_together(study):
+    faulty = PRIMARY | {"covariates": {"xx": "numeric"}, "imputaton": {}}
+    write_plan(study.folder, PLAN | {"analyses": {"primary": faulty}})
+    outcome = study.snakemake()
+    assert (outcome.status, outcome.jobs) == (1, {})
+    assert "imputaton" in outcome.last_paragraph
+    assert '"xx"' in outcome.last_paragraph
+
+
+def test_a_folder_that_we_did_not_write_is_left_as_it_is(study):
+    (study.folder / "other/primary").mkdir(parents=True)
+    (study.folder / "other/primary/appendix.pdf").write_text("mine")
+    outcome = study.snakemake("--config", "output=other")
+    assert outcome.status == 1
+    assert "is in the way" in outcome.last_paragraph
+    assert (study.folder / "other/primary/appendix.pdf").read_text() == "mine"
+
+
+def test_two_runs_into_one_folder_take_turns(study):
+    with open_log(study.results, on_wait=pytest.fail):
+        processes = [study.start_snakemake() for _ in range(2)]
+        for process in processes:
+            assert any("Waiting for it to end" in line for line in process.stdout)
+        assert len(study.log) == 2
+    assert [finish(process).status for process in processes] == [0, 0]
+    assert [record["attempt"] for record in study.log] == [1, 1, 2, 2, 3, 3]
+    assert verify(study.results).faults == []

@@ -1,0 +1,137 @@
+"""Which steps an edit makes stale, and which plan and folder a command means."""
+
+from pathlib import Path
+
+import pytest
+
+from reporting.errors import Refusal
+from reporting.plan.load import load_plan, parse_plan
+from reporting.steps import jobs, work
+from reporting.steps.request import EXAMPLE, Request
+from reporting.steps.run import plan_run
+from reporting.tables import SavedTables, join_tables
+from tests.support.studies import PLAN, PRIMARY, write_study
+
+SWEEP = {"sweep", "draw_sweep", "report"}
+WORDED = {"diagnose", "select", "draw_diagnose", "draw_select", *SWEEP}
+ALL = {"validate", "validate_unlabelled", "impute", *WORDED}
+
+
+def planned(folder, plan=PLAN):
+    return plan_run(parse_plan(plan, folder), Path("results"))
+
+
+def edited(**keys):
+    return PLAN | {"analyses": {"primary": PRIMARY | keys}}
+
+
+@pytest.mark.parametrize(
+    ("plan", "stale"),
+    [
+        (PLAN | {"output": "elsewhere"}, set()),
+        (PLAN | {"analyses": {"first": PRIMARY | {"covariates": {}}, "primary": PRIMARY}}, set()),
+        (edited(test={"alpha": 0.05}), set()),
+        (PLAN | {"study": {"id": "S-1", "title": "Other"}}, {"report"}),
+        (PLAN | {"report": {"paper": "a4"}}, {"report"}),
+        (edited(interpretation="Implausible."), {"report"}),
+        (edited(delta={"active": [0, -1]}), SWEEP),
+        (PLAN | {"seed": 1}, {"impute", *SWEEP}),
+        (edited(outcome=PRIMARY["outcome"] | {"label": "Score", "unit": "points"}), WORDED),
+        (edited(labels={"x": "Baseline"}), {"validate", *WORDED}),
+        (edited(covariates={}), ALL),
+        (edited(imputation={"count": 51}), ALL),
+    ],
+)
+def test_an_edit_of_the_plan_makes_stale_what_depends_on_it(tmp_path, plan, stale):
+    write_study(tmp_path)
+    before, after = planned(tmp_path), planned(tmp_path, plan)
+    assert {step for step in ALL if before.paths["primary", step] != after.paths["primary", step]} == stale
+    assert (before.provenance["primary"] != after.provenance["primary"]) == bool(stale)
+
+
+def test_the_fingerprint_knows_contents_and_not_paths(tmp_path):
+    write_study(tmp_path)
+    (tmp_path / "copy.csv").write_bytes((tmp_path / "trial.csv").read_bytes())
+    renamed = edited(data={"file": "copy.csv"})
+    fingerprint = planned(tmp_path).provenance["primary"]["fingerprint"]
+    assert planned(tmp_path, renamed).provenance["primary"]["fingerprint"] == fingerprint
+    (tmp_path / "copy.csv").write_bytes((tmp_path / "trial.csv").read_bytes() + b"\n")
+    assert planned(tmp_path, renamed).provenance["primary"]["fingerprint"] != fingerprint
+
+
+def run_step(run, step, name, output, inputs=()):
+    with work.drafted(output) as draft:
+        jobs.STEPS[step](jobs.Job(run, name, list(inputs), output, draft))
+
+
+def test_forty_analyses_read_their_file_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    run = planned(tmp_path, PLAN | {"analyses": {f"a{number}": PRIMARY for number in range(40)}})
+    (shared,) = run.shared
+    run_step(run, "read", "_shared", shared)
+    (tmp_path / "trial.csv").unlink()
+    for name in run.plan.analyses:
+        run_step(run, "validate", name, run.paths[name, "validate"], [shared])
+        assert work.load(run.paths[name, "validate"] / "trial.pickle").arms[0] == "Control"
+
+
+def test_data_that_change_after_they_were_hashed_are_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    run = planned(tmp_path)
+    (tmp_path / "trial.csv").write_bytes((tmp_path / "trial.csv").read_bytes() + b"\n")
+    with pytest.raises(Refusal, match="changed while the workflow was running"):
+        run_step(run, "validate", "primary", run.paths["primary", "validate"])
+    assert not any((run.work / "primary").iterdir())
+
+
+def test_work_files_go_with_their_output_folder(tmp_path):
+    for name in ("kept", "deleted"):
+        (tmp_path / name).mkdir()
+        work.prepare(tmp_path / "work" / name, tmp_path / name)
+    (tmp_path / "deleted").rmdir()
+    work.prepare(tmp_path / "work/next", tmp_path)
+    assert {path.name for path in (tmp_path / "work").iterdir()} == {"kept", "next"}
+
+
+def test_parts_of_a_table_are_joined_with_blanks(tmp_path):
+    parts = {"a": '"visit","n"\n"01",200\n', "b": '"visit","se"\n"\'=A1",0.1\n'}
+    for name, text in parts.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "estimates.csv").write_text(text)
+    join_tables([tmp_path / name for name in parts], tmp_path / "joined")
+    assert (
+        tmp_path / "joined/estimates.csv"
+    ).read_text() == '"visit","n","se"\n"01",200,""\n"\'=A1","",0.1\n'
+    assert SavedTables(tmp_path / "joined")["estimates"].distinct("visit") == ["01", "=A1"]
+
+
+def test_no_plan_means_the_example():
+    assert Request.for_file([], {}).resolve() == (load_plan(EXAMPLE), Path("results"))
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "message"),
+    [
+        ([EXAMPLE], {"seed": "1"}, "Put it in the plan"),
+        ([EXAMPLE, EXAMPLE], {}, "never merged"),
+        ([EXAMPLE], {"output": "{analysis}"}, "as a pattern"),
+    ],
+)
+def test_a_setting_that_would_be_misread_is_refused(files, settings, message):
+    with pytest.raises(Refusal, match=message):
+        Request.for_file(files, settings).resolve()
+
+
+@pytest.mark.parametrize(
+    ("text", "output"),
+    [
+        ("study: [\noutput: final # here\n", "final"),
+        ('{"output": "final"}', "final"),
+        ("study: [", "results"),
+    ],
+)
+def test_a_refused_plan_is_logged_where_it_would_have_written(tmp_path, text, output):
+    (tmp_path / "plan.yaml").write_text(text)
+    assert Request(tmp_path / "plan.yaml").likely_output() == Path(output)
