@@ -1,61 +1,61 @@
 """Fit the imputation model of a continuous outcome, once for each set of outcomes that a strategy uses."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Literal
 
 import numpy as np
 
 from reporting.analyses.imputations import Imputations, Row
-from reporting.analyses.normal_model import SIMPLIFY, TrialModel, trial_model
+from reporting.analyses.normal_model import TrialModel, trial_model
 from reporting.analyses.replicates import Assumption, Modelled, Stored
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools
 from reporting.stats.normal.jackknife import leave_each_out
+from reporting.stats.normal.mixing import Mixing
 from reporting.stats.normal.model import Parameters
-from reporting.stats.normal.posterior import Chains, draw_posterior
+from reporting.stats.normal.posterior import draw_posterior
 from reporting.stats.normal.reml import fit_reml
 from reporting.trial.model import Trial
+
+# The columns of `imputation_model`. Those that do not apply to a model stay blank.
+BLANK: Row = {
+    **dict.fromkeys(("model", "strategies", "method", "sampler", "count")),
+    **dict.fromkeys(("outcomes_fitted", "outcomes_left_out", "reml_iterations")),
+    **dict.fromkeys(("chains", "burn_in", "thinning", "lengthened", "single_step_refits")),
+}
 
 
 def impute(trial: Trial, analysis: Analysis, rng: np.random.Generator) -> Imputations:
     method = analysis.imputation.method
-    if trial.supplied is not None:
-        row = _model_row("mar", ["mar"], method, len(trial.supplied), "none")
-        return Stored(
-            "rubin", ("mar",), trial.missing, trial.primary, trial.supplied, {"imputation_model": [row]}
-        )
-
-    choices = _choices(trial, analysis)
-    pooling: Literal["rubin", "jackknife"] = "rubin" if method == "bayesian" else "jackknife"
+    pooling: Literal["rubin", "jackknife"] = "jackknife" if method == "conditional_mean" else "rubin"
     count = analysis.imputation.count if pooling == "rubin" else len(trial.arm) + 1
-    if not trial.missing.any():
-        row = _model_row("mar", list(choices), method, count, "none")
-        nothing = np.empty((count, 0))
-        return Stored(
-            pooling, tuple(choices), trial.missing, trial.primary, nothing, {"imputation_model": [row]}
-        )
+    choices = _choices(trial, analysis)
+
+    def described(strategies: list[str], count: int) -> Row:
+        return BLANK | {
+            "model": strategies[0],
+            "strategies": " ".join(strategies),
+            "method": method,
+            "count": count,
+        }
+
+    tables: dict[str, list[Row]] = {"imputation_model": []}
+    if trial.supplied is not None or not trial.missing.any():
+        values = np.empty((count, 0)) if trial.supplied is None else trial.supplied
+        strategies = list(choices) if trial.supplied is None else ["mar"]
+        tables["imputation_model"].append(described(strategies, len(values)) | {"sampler": "none"})
+        return Stored(pooling, tuple(strategies), trial.missing, trial.primary, values, tables)
 
     named = trial_model(trial, *trial.covariates, *trial.auxiliaries)
     # Every fit starts from the same seed, so none depends on which others the plan asks for.
     chain_seed, noise_seed = rng.integers(2**63, size=2).tolist()
     fitted: dict[str, Parameters] = {}
-    tables: dict[str, list[Row]] = {"imputation_model": []}
     for strategies, left_out in _distinct_fits(trial, choices):
-        parameters, iterations, chains = _fit(named, left_out, trial, analysis, chain_seed)
+        parameters, facts, mixing = _fit(named, left_out, analysis, len(trial.arms), chain_seed)
         fitted |= dict.fromkeys(strategies, parameters)
-        sampler = "jackknife" if pooling == "jackknife" else "chains" if chains else "exact"
-        row = _model_row(strategies[0], strategies, method, count, sampler, chains)
-        used = int((~trial.missing & ~left_out).sum())
-        row |= {
-            "outcomes_fitted": used,
-            "outcomes_left_out": int(left_out.sum()),
-            "reml_iterations": iterations,
-        }
-        tables["imputation_model"].append(row)
-        if chains:
-            tables.setdefault("mixing", []).extend(
-                {"model": strategies[0], **vars(one)} for one in chains.mixing
-            )
+        tables["imputation_model"].append(described(strategies, count) | facts)
+        for group in mixing:
+            tables.setdefault("mixing", []).append({"model": strategies[0], **asdict(group)})
     assumptions = {name: Assumption(by_subject, fitted[name]) for name, by_subject in choices.items()}
     return Modelled(
         pooling, named.model, len(trial.arms), trial.primary, trial.event, assumptions, noise_seed, tables
@@ -85,36 +85,36 @@ def _distinct_fits(trial: Trial, choices: dict[str, tuple[str, ...]]) -> list[tu
 
 
 def _fit(
-    named: TrialModel, left_out: Bools, trial: Trial, analysis: Analysis, seed: int
-) -> tuple[Parameters, int, Chains | None]:
+    named: TrialModel, left_out: Bools, analysis: Analysis, arms: int, seed: int
+) -> tuple[Parameters, Row, tuple[Mixing, ...]]:
     what = "The imputation model" + (" without the outcomes after an event" if left_out.any() else "")
+    model = replace(named.model, outcome=np.where(left_out, np.nan, named.model.outcome))
     with named.refusing(f"{what} could not be fitted"):
-        fit = fit_reml(replace(named.model, outcome=np.where(left_out, np.nan, trial.outcome)))
-    if analysis.imputation.method == "conditional_mean":
-        failed = f"{what} could not be refitted without each subject in turn, as the jackknife needs"
-        with named.refusing(failed, f"{SIMPLIFY} Or set imputation.method to bayesian."):
-            return leave_each_out(fit), fit.iterations, None
-    with named.refusing(f"{what} gave no usable draws"):
-        draws, chains = draw_posterior(
-            fit, analysis.imputation.count, len(trial.arms), np.random.default_rng(seed)
-        )
-    return draws, fit.iterations, chains
-
-
-def _model_row(
-    name: str, strategies: list[str], method: str, count: int, sampler: str, chains: Chains | None = None
-) -> Row:
-    return {
-        "model": name,
-        "strategies": " ".join(strategies),
-        "method": method,
-        "sampler": sampler,
-        "count": count,
-        "outcomes_fitted": None,
-        "outcomes_left_out": None,
-        "reml_iterations": None,
-        "chains": chains.count if chains else None,
-        "burn_in": chains.burn_in if chains else None,
-        "thinning": chains.thinning if chains else None,
-        "lengthened": chains.lengthened if chains else None,
+        fit = fit_reml(model)
+    facts: Row = {
+        "outcomes_fitted": int(model.seen.sum()),
+        "outcomes_left_out": int(left_out.sum()),
+        "reml_iterations": fit.iterations,
     }
+    if analysis.imputation.method == "conditional_mean":
+        failed = f"{what} could not be refitted without one of the subjects, as the jackknife needs"
+        with named.refusing(failed, "Or set imputation.method to bayesian."):
+            refits = leave_each_out(fit)
+        return (
+            refits.parameters,
+            facts | {"sampler": "jackknife", "single_step_refits": refits.single_steps},
+            (),
+        )
+
+    with named.refusing(f"{what} gave no usable draws"):
+        draws, chains = draw_posterior(fit, analysis.imputation.count, arms, np.random.default_rng(seed))
+    if chains is None:
+        return draws, facts | {"sampler": "exact"}, ()
+    facts |= {
+        "sampler": "chains",
+        "chains": chains.count,
+        "burn_in": chains.burn_in,
+        "thinning": chains.thinning,
+        "lengthened": chains.lengthened,
+    }
+    return draws, facts, chains.mixing

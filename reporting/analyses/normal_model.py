@@ -10,8 +10,6 @@ from reporting.errors import Refusal
 from reporting.stats.normal.model import Model, Unfit
 from reporting.trial.model import Trial, Variable
 
-SIMPLIFY = "Use fewer visits in visit.order, or fewer variables in imputation.by_visit, or pool small levels."
-
 
 @dataclass(frozen=True)
 class TrialModel:
@@ -24,14 +22,23 @@ class TrialModel:
     log_scale: float  # the log determinant of the map from the variables' own coefficients to these
 
     @contextmanager
-    def refusing(self, failed: str, remedy: str = SIMPLIFY) -> Iterator[None]:
+    def refusing(self, failed: str, *alternatives: str) -> Iterator[None]:
         try:
             yield
         except Unfit as failure:
             places = [] if failure.term is None else [self.terms[failure.term]]
             places += [f"visit {self.visits[visit]}" for visit in failure.visits if self.visits[visit]]
             where = f" ({', '.join(places)})" if places else ""
-            raise Refusal(f"{failed}: {failure}{where}. {remedy}") from failure
+            raise Refusal(
+                " ".join([f"{failed}: {failure}{where}.", self._remedy, *alternatives])
+            ) from failure
+
+    @property
+    def _remedy(self) -> str:
+        remedy = "Check the data, pool small levels or leave out a variable"
+        if len(self.visits) == 1:
+            return f"{remedy}."
+        return f"{remedy}; or take a variable out of imputation.by_visit, or a visit out of visit.order."
 
 
 def trial_model(trial: Trial, *variables: Variable) -> TrialModel:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.normal.model import Model, Parameters, group_rows, reach
@@ -127,5 +128,5 @@ class MissingAtVisit:
         return marginals[::-1]
 
 
-def _sets_last(values: Floats) -> Floats:
-    return np.ascontiguousarray(np.moveaxis(values, 0, -1))
+def _sets_last(values: ArrayLike) -> Floats:
+    return np.ascontiguousarray(np.moveaxis(np.asarray(values), 0, -1))

@@ -1,4 +1,6 @@
-"""The REML fit without each subject in turn."""
+"""The REML fit without each subject in turn. The notation is that of `reml`."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,48 +12,98 @@ from reporting.stats.progress import Progress
 
 BATCH_VALUES = 2**20
 # The squared distance to a refit's optimum, in standard errors, at which it has converged.
-TOLERANCE = 1e-12
+TOLERANCE = 1e-11
 MAX_ITERATIONS = 30
+# Refits are iterated in rounds, the most influential subjects first. Once iterating changes a round's
+# first steps by less than this share of their length, the remaining subjects keep their first steps.
+ROUND = 300
+NEGLIGIBLE = 0.005
 
 
-def leave_each_out(fit: Fit) -> Parameters:
-    """The full fit, then the fit without each subject."""
+@dataclass(frozen=True)
+class Jackknife:
+    parameters: Parameters  # the full fit, then the fit without each subject
+    single_steps: int  # how many refits stopped after their first Newton step
+
+
+def leave_each_out(fit: Fit) -> Jackknife:
     model, full = fit.residuals, fit.profile.parameters
-    subjects = len(model.x)
-    coefficients = np.tile(full.coefficients, (subjects + 1, 1))
-    covariances = np.tile(full.covariance, (subjects + 1, 1, 1))
-    pivotal = _pivotal(fit)
-    ordinary = np.flatnonzero(model.seen.any(axis=1) & ~pivotal)
-    size = max(1, BATCH_VALUES // (fit.profile.precisions[0].size + fit.profile.information.size))
-    progress = Progress("Refitting the imputation model without each subject", len(ordinary))
-    for start in range(0, len(ordinary), size):
-        batch = ordinary[start : start + size]
-        coefficients[batch + 1], covariances[batch + 1], converged = _refit(
-            fit, batch, covariances[batch + 1]
+    basis, lower = entry_basis(model.visits), np.tril_indices(model.visits)
+    coefficient_moves, steps, afresh = _first_steps(fit)
+    coefficients = full.coefficients + coefficient_moves
+    covariances = full.covariance + np.tensordot(steps, basis, 1)
+    afresh |= np.linalg.eigvalsh(covariances)[:, 0] <= 0
+
+    def squared_distances(subjects: Ints, from_coefficients: Floats, from_covariances: Floats) -> Floats:
+        moved = coefficients[subjects] - from_coefficients
+        changed = (covariances[subjects] - from_covariances)[:, *lower]
+        on_means = ((moved @ fit.profile.information) * moved).sum(axis=1)
+        return np.asarray(on_means + ((changed @ fit.curvature.information) * changed).sum(axis=1))
+
+    waiting = np.flatnonzero(model.seen.any(axis=1) & ~afresh)
+    influence = squared_distances(waiting, full.coefficients, full.covariance)
+    waiting = waiting[np.argsort(-influence, kind="stable")]
+    progress = Progress("Refitting the imputation model without each subject", len(waiting))
+    while waiting.size:
+        subjects, waiting = waiting[:ROUND], waiting[ROUND:]
+        first = coefficients[subjects], covariances[subjects]
+        for batch in _batches(subjects, fit.profile.precisions[0].size + fit.profile.information.size):
+            coefficients[batch], covariances[batch], converged = _iterate(fit, batch, covariances[batch])
+            afresh[batch] = ~converged
+            progress.advance(len(batch))
+        length = squared_distances(subjects, full.coefficients, full.covariance).sum()
+        if not afresh[subjects].any() and squared_distances(subjects, *first).sum() < NEGLIGIBLE**2 * length:
+            break
+    for subject in np.flatnonzero(afresh).tolist():
+        refit = _fit_afresh(model, subject, full.covariance)
+        coefficients[subject], covariances[subject] = refit.coefficients, refit.covariance
+    every_fit = np.vstack([full.coefficients, coefficients]), np.vstack([[full.covariance], covariances])
+    return Jackknife(fit.restored(model.parameters(*every_fit)), len(waiting))
+
+
+def _batches(subjects: Ints, values_each: int) -> list[Ints]:
+    size = max(1, BATCH_VALUES // values_each)
+    return [subjects[start : start + size] for start in range(0, len(subjects), size)]
+
+
+def _first_steps(fit: Fit) -> tuple[Floats, Floats, Bools]:
+    """Each refit's first Newton step in the coefficients and in the covariance's entries, and the subjects
+    without whom some parameter might not be estimable.
+
+    The restricted likelihood is that of the other subjects times one's predictive density given them.
+    So the score without a subject is minus that density's, which takes no sum over patterns.
+    """
+    model, full, curved = fit.residuals, fit.profile.parameters, fit.curvature
+    spread, seen = fit.profile.coefficient_covariance, model.seen.astype(float)
+    residuals = np.nan_to_num(model.about(full).outcome)[..., None]
+    spread_slopes = (curved.root @ curved.design_slopes @ curved.root.T).reshape(len(curved.information), -1)
+    basis, identity = entry_basis(model.visits), np.eye(model.visits)
+    moves, scores = np.empty((len(seen), len(spread))), np.empty((len(seen), len(basis)))
+    # The only subject seen at some pair of visits.
+    pivotal = np.asarray(((seen @ (seen.T @ seen == 1)) * seen).any(axis=1))
+    for batch in _batches(np.arange(len(seen)), spread.size):
+        removed = CrossProducts.removing(model, batch)
+        precision = removed.precisions(full.covariance)[0][:, 0]
+        hat = -precision @ removed.spread(spread)[:, 0]
+        pivotal[batch] |= np.trace(hat, axis1=1, axis2=2) > 1 - 1e-6
+        hat[pivotal[batch]] = 0
+        # The precision and the weighted residual of the subject's prediction from all the others.
+        inflation = np.linalg.inv(identity - hat)
+        predictive, pull = inflation @ precision, inflation @ precision @ residuals[batch]
+        by_visit = (pull * model.x[batch, None]).reshape(len(batch), -1)
+        design_pull = np.column_stack([by_visit, pull.sum(axis=1) * model.z[batch]])
+        moves[batch] = -design_pull @ spread
+        weights = predictive + pull @ pull.mT
+        direct = weights / 2 - hat @ weights - pull @ (precision @ residuals[batch]).mT
+        through_fit = -removed.weighted_design(weights[:, None]).reshape(len(batch), -1) @ spread_slopes.T
+        scores[batch] = (
+            np.tensordot(direct, basis.T, 2) + through_fit / 2 - design_pull @ curved.coefficient_slopes.T
         )
-        pivotal[batch[~converged]] = True
-        progress.advance(len(batch))
-    for subject in np.flatnonzero(pivotal):
-        afresh = _fit_afresh(model, subject, full.covariance)
-        coefficients[subject + 1], covariances[subject + 1] = afresh.coefficients, afresh.covariance
-    return fit.restored(model.parameters(coefficients, covariances))
+    steps = scores @ np.linalg.inv(curved.information)
+    return moves + steps @ curved.coefficient_slopes, steps, pivotal
 
 
-def _pivotal(fit: Fit) -> Bools:
-    """The subjects without whom some coefficient or covariance might not be estimable."""
-    model, seen = fit.residuals, fit.residuals.seen.astype(float)
-    leverage = np.zeros(len(seen))
-    for batch in np.array_split(
-        np.arange(len(seen)), 1 + len(seen) * fit.profile.information.size // BATCH_VALUES
-    ):
-        own = CrossProducts.removing(model, batch)
-        precision = own.precisions(fit.profile.parameters.covariance)[0]
-        leverage[batch] = -(own.spread(fit.profile.coefficient_covariance) * precision).sum(axis=(1, 2, 3))
-    only_link = ((seen @ (seen.T @ seen == 1)) * seen).any(axis=1)
-    return np.asarray((leverage > 1 - 1e-6) | only_link)
-
-
-def _refit(fit: Fit, subjects: Ints, start: Floats) -> tuple[Floats, Floats, Bools]:
+def _iterate(fit: Fit, subjects: Ints, start: Floats) -> tuple[Floats, Floats, Bools]:
     """Newton's method with the full fit's curvature, for many refits at once. Says which converged."""
     model, basis = fit.residuals, entry_basis(fit.residuals.visits)
     inverse = np.linalg.inv(fit.curvature.information)

@@ -60,6 +60,11 @@ class Model:
         return ~np.isnan(self.outcome)
 
     @property
+    def gaps(self) -> Bools:
+        """The missing cells that an observed one follows."""
+        return ~self.seen & (np.arange(self.visits) < reach(self.seen)[:, None])
+
+    @property
     def visits(self) -> int:
         return int(self.outcome.shape[1])
 
