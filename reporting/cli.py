@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from reporting.errors import Refusal
@@ -68,6 +69,8 @@ def _run(arguments: argparse.Namespace) -> bool:
         raise Refusal(f"There is no plan {arguments.plan}. `tipping-report init DATA` drafts one.")
     options = ["--cores", str(arguments.cores)] if arguments.cores else []
     if arguments.slurm:
+        if find_spec("snakemake_executor_plugin_slurm") is None:
+            raise Refusal("--slurm needs Snakemake's plugin: pip install snakemake-executor-plugin-slurm")
         options += ["--profile", str(ROOT / "profiles" / "slurm")]
     command = snakemake_command(arguments.plan, arguments.output, options)
     # Snakemake takes this process's place, so that a signal meant for the run reaches it.
