@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
@@ -57,7 +58,7 @@ def _text(value: Any) -> Any:
         return ""
     if isinstance(value, int | float | date):
         return str(value)
-    return value.strip() if isinstance(value, str) else value
+    return unicodedata.normalize("NFC", value).strip() if isinstance(value, str) else value
 
 
 def _filled(text: str) -> str:

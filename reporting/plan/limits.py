@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit is far above a real trial, and is checked before the work it bounds."""
+"""How large an input may be. Each limit is far above a real trial, and is checked before the work."""
 
 PLAN_BYTES = 1_000_000
 PLAN_VALUES = 200_000  # once anchors are expanded

@@ -1,5 +1,6 @@
 """From a plan's file or keys to a checked `Plan`. Light enough for the Snakefile to import."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class PlanRefusal(Refusal):
 def load_plan(path: Path | str) -> Plan:
     path = Path(path)
     check_file(path, limits.PLAN_BYTES)
-    keys, problems = parse_yaml(read_text(path), path.name)
+    keys, problems = parse_yaml(_as_typed(read_text(path)), path.name)
     if not isinstance(keys, dict):
         raise Refusal(f"{path.name} is not a plan: it needs the keys study and analyses.")
     return _checked(keys, path.absolute().parent, problems)
@@ -38,6 +39,11 @@ def load_plan(path: Path | str) -> Plan:
 def parse_plan(keys: Mapping[str, Any], folder: Path | str) -> Plan:
     """Paths in the keys are relative to the folder."""
     return _checked(keys, Path(folder).absolute(), [])
+
+
+def _as_typed(text: str) -> str:
+    """Text pasted from a web page or a protocol has no-break spaces, which YAML does not take for spaces."""
+    return re.sub(r"(?m)(^|[:,-])([ \xa0]+)", lambda found: found[1] + " " * len(found[2]), text)
 
 
 def _checked(keys: Mapping[str, Any], folder: Path, problems: list[str]) -> Plan:

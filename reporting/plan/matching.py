@@ -10,18 +10,30 @@ from itertools import islice
 _WHOLE = re.compile(r"([+-]?\d+)\.0+")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
 _DIGITS = re.compile(r"([0-9]+)")
+_INVISIBLE = re.compile("[\x00\x1a\u200b\u200e\u200f\ufeff]")
 _SHOWN = 8
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, and with accents composed."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+    """Without stray spaces or invisible padding, and with accents composed."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def plain_spelling(text: str) -> str:
+    """Tidy, and for a whole number without its `.0`."""
+    text = tidy(text)
+    return whole[1] if ".0" in text and (whole := _WHOLE.fullmatch(text)) else text
 
 
 def fold(text: str) -> str:
     """Equal for two spellings of one value: letter case, spaces and a final `.0` do not count."""
-    folded = tidy(text).casefold()
-    return whole[1] if (whole := _WHOLE.fullmatch(folded)) else folded
+    return fold_plain(plain_spelling(text))
+
+
+def fold_plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def as_number(text: str) -> Decimal | None:
@@ -58,11 +70,11 @@ def respell(value: str, choices: Sequence[str]) -> str:
     return choices[position] if position >= 0 else value
 
 
-def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
-    """A sort key that puts `Week 8` before `Week 12`."""
-    folded = fold(text)
+def natural_order(folded: str) -> str:
+    """A sort key that puts `week 8` before `week 12`."""
     parts = _DIGITS.split(folded)
-    return [(len(n := part.lstrip("0")), n) if i % 2 else part for i, part in enumerate(parts)], folded
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return f"{''.join(parts)}\0{folded}"
 
 
 def quoted(text: object) -> str:
@@ -82,4 +94,4 @@ def suggest(value: str, choices: Iterable[str]) -> str:
     spellings = {fold(choice): choice for choice in islice(choices, 2_000)}
     if close := difflib.get_close_matches(fold(value)[:100], spellings, n=1):
         return f"Did you mean {quoted(spellings[close[0]])}?"
-    return f"The choices are {listing(spellings.values(), 20)}." if spellings else "There are none."
+    return f"The choices are {listing(spellings.values(), 20)}." if spellings else "Check the name."

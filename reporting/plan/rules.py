@@ -108,10 +108,12 @@ def _test(analysis: Analysis) -> Iterator[str]:
     test = analysis.test
     ratio = test.measure == "odds_ratio"
     if analysis.kind == "continuous":
-        if ratio:
-            yield "test.measure: an odds ratio needs outcome.responder. Remove the key."
+        if test.measure != "risk_difference":
+            yield f"test.measure: {test.measure} needs outcome.responder. Remove the key."
         if test.strata:
             yield "test.strata: strata are for responders. List the columns under covariates instead."
+    elif test.measure == "cmh_risk_difference" and not test.strata:
+        yield "test.strata: cmh_risk_difference needs the columns to stratify by."
     elif ratio and test.margin <= 0:
         yield "test.margin: for an odds ratio the margin is a ratio above 0, such as 0.8; 1 is no margin."
         return
@@ -144,7 +146,8 @@ def _imputation(analysis: Analysis) -> Iterator[str]:
     names = [*analysis.covariates, *analysis.auxiliary]
     for name in keys.by_visit or ():
         if name not in names:
-            yield f"imputation.by_visit: {quoted(name)} is not a covariate or auxiliary. {suggest(name, names)}"
+            advice = suggest(name, names)
+            yield f"imputation.by_visit: {quoted(name)} is not a covariate or auxiliary. {advice}"
 
 
 def _mar_only(analysis: Analysis, why: str) -> Iterator[str]:
@@ -156,6 +159,8 @@ def _mar_only(analysis: Analysis, why: str) -> Iterator[str]:
 
 def _responder_methods(analysis: Analysis) -> Iterator[str]:
     if analysis.kind == "continuous":
+        if analysis.delta.refit_all:
+            yield "delta.refit_all: it is for responders; a continuous sweep is already exact. Remove the key."
         return
     if analysis.imputation.method == "conditional_mean":
         yield (

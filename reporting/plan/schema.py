@@ -92,7 +92,7 @@ class Hypothesis(Keys):
     alpha: Number = Field(default=0.05, gt=0, lt=0.5)
     margin: Number = 0.0
     favourable_margin: bool = False
-    measure: Word[Literal["risk_difference", "odds_ratio"]] = "risk_difference"
+    measure: Word[Literal["risk_difference", "odds_ratio", "cmh_risk_difference"]] = "risk_difference"
     strata: Several[Name] = ()
 
     @classmethod
@@ -122,6 +122,7 @@ class Delta(Keys):
     reasons: Several[Text] | None = None
     schedule: Word[Literal["constant", "cumulative", "sequential"]] = "constant"
     estimate_change: Number = Field(default=0.1, gt=0, le=1)
+    refit_all: bool = False
 
 
 class PatternMixture(Keys):
@@ -233,7 +234,7 @@ class Analysis(Keys):
     @property
     def departs_from_mar(self) -> bool:
         """Whether any strategy runs that is fitted without the outcomes at or after an event."""
-        return bool({*self.strategies, *self.imputation.by_reason.values()} - {"mar"})
+        return len(self.strategies) > 1 or any(s != "mar" for s in self.imputation.by_reason.values())
 
 
 class Report(Keys):

@@ -1,4 +1,4 @@
-"""YAML in which every value stays as it was typed: `no`, `010` and `1.10` are text until a key needs a number."""
+"""YAML in which values stay as typed: `no`, `010` and `1.10` are text unless a key needs otherwise."""
 
 from itertools import count
 from typing import Any

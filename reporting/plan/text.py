@@ -1,12 +1,16 @@
 """A user's file as bytes or text, or a plain reason why it cannot be had."""
 
 import codecs
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from reporting.errors import Refusal
 from reporting.plan.matching import quoted, suggest
+
+# Western European text has no such run; Cyrillic, Greek or Chinese read as Western European does.
+_GARBLED = re.compile("[\xa1-\xff]{4}")
 
 
 def check_file(path: Path, most_bytes: int) -> None:
@@ -29,11 +33,26 @@ def check_file(path: Path, most_bytes: int) -> None:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    """In the encoding given, or else the first that fits of UTF-8, UTF-16 and Western European Windows."""
+    choices = [known_encoding(encoding)] if encoding else ["utf_8", "utf_16", "cp1252"]
+    readings = from_bytes(
+        path.read_bytes(),
+        cp_isolation=choices,
+        threshold=100,
+        preemptive_behaviour=False,
+        enable_fallback=False,
+    )
+    reading = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    if reading is None or (not encoding and reading.encoding == "cp1252" and _GARBLED.search(str(reading))):
+        raise Refusal(
+            f"{path.name} is not text in {encoding or 'UTF-8'}. Save it as UTF-8 or, for a data file, give "
+            "its encoding beside file, such as encoding: cp1251."
+        )
+    return str(reading)
+
+
+def known_encoding(name: str) -> str:
     try:
-        choices = [codecs.lookup(encoding).name] if encoding else ["utf_8", "utf_16", "cp1252"]
+        return codecs.lookup(name).name
     except LookupError:
-        raise Refusal(f"{quoted(encoding)} is not an encoding. Give one such as utf-8 or cp1251.") from None
-    text = from_bytes(path.read_bytes(), cp_isolation=choices, threshold=100, enable_fallback=False).best()
-    if text is None:
-        raise Refusal(f"{path.name} is not text in {encoding or 'a known encoding'}. Save it as UTF-8.")
-    return str(text)
+        raise Refusal(f"{quoted(name)} is not an encoding. Give one such as utf-8 or cp1251.") from None

@@ -26,6 +26,7 @@ from reporting.trial.subjects import (
 )
 from reporting.trial.supplied import find_supplied
 
+_Named = Mapping[str, tuple[str, ...]]  # a key of the plan, and the values that it names
 _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}
 
 
@@ -58,7 +59,7 @@ def data_problems(analyses: Mapping[str, Analysis]) -> list[str]:
     for name, analysis in analyses.items():
         problems = Problems()
         problems.attempt(load_trial, analysis, read)
-        found = dict.fromkeys(problems.found, name) | found
+        found = found | {problem: name for problem in problems.found if problem not in found}
     return [f"Analysis {name}: {problem}" for problem, name in found.items()]
 
 
@@ -75,33 +76,31 @@ def _check_names(analysis: Analysis, files: Mapping[str, Rows], problems: Proble
     """Every column and value that the plan names, looked for in the whole files, each on its own."""
     data, subjects = files["data"], files.get("subjects")
 
-    def look(name: str, key: str, values: tuple[str, ...] = (), rows: Rows | None = None) -> None:
-        column = (rows or home_of(name, key, data, subjects)).column(name, key)
-        if values:
-            column.require(values, key)
+    def look(name: str | None, key: str, rows: Rows | None = None, values: _Named | None = None) -> None:
+        home = rows or (problems.attempt(home_of, name, key, data, subjects) if name else None)
+        if name and home and (column := problems.attempt(home.column, name, key)):
+            for values_key, wanted in (values or {}).items():
+                problems.attempt(column.require, wanted, values_key)
 
     for rows in files.values():
-        problems.attempt(look, analysis.subject, "subject", rows=rows)
-    if problems.attempt(lambda: look(analysis.arm.column, "arm.column") is None):
-        problems.attempt(look, analysis.arm.column, "arm.control", (analysis.arm.control,))
-    visit = analysis.visit
-    if visit and visit.column and (column := problems.attempt(data.column, visit.column, "visit.column")):
-        problems.attempt(column.require, visit.order, "visit.order")
+        look(analysis.subject, "subject", rows)
+    look(analysis.arm.column, "arm.column", values={"arm.control": (analysis.arm.control,)})
+    if analysis.visit:
+        look(analysis.visit.column, "visit.column", data, {"visit.order": analysis.visit.order})
     names, key = outcome_columns(analysis)
     for name in names:
-        problems.attempt(look, name, key, rows=data)
-    events = analysis.events
-    named = _variables(analysis) | {
-        "events.first_visit": [events.first_visit],
-        "labels": analysis.labels.keys() - {analysis.outcome.column},
-        "missing_codes": analysis.missing_codes.keys() - {EVERY_COLUMN},
+        look(name, key, data)
+    wide_outcome = {analysis.outcome.column} if key == "visit.columns" else set()
+    named = {
+        **_variables(analysis),
+        "labels": [name for name in analysis.labels if name not in wide_outcome],
+        "missing_codes": [name for name in analysis.missing_codes if name != EVERY_COLUMN],
     }
     for key, columns in named.items():
-        for name in sorted(filter(None, columns)):
-            problems.attempt(look, name, key)
-    if events.reason and problems.attempt(lambda: look(events.reason or "", "events.reason") is None):
-        for key, reasons in named_reasons(analysis).items():
-            problems.attempt(look, events.reason, key, reasons)
+        for name in columns:
+            look(name, key)
+    look(analysis.events.first_visit, "events.first_visit")
+    look(analysis.events.reason, "events.reason", values=named_reasons(analysis))
 
 
 def _assemble(analysis: Analysis, population: Population, problems: Problems) -> Trial:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,16 @@ import numpy as np
 import pandas as pd
 
 from reporting.errors import Refusal
-from reporting.plan.matching import as_number, fold, match, natural_order, quoted, suggest, tidy
+from reporting.plan.matching import (
+    as_number,
+    fold,
+    fold_plain,
+    match,
+    natural_order,
+    plain_spelling,
+    quoted,
+    suggest,
+)
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.trial.dataset import spelled
 from reporting.trial.numbers import MISSING, Written
@@ -44,6 +53,9 @@ class Categories:
             found = np.where((found < 0) & ~np.isin(by_code, found), by_code, found)
         return found
 
+    def unmatched(self, wanted: Sequence[str]) -> list[str]:
+        return [name for name, position in zip(self.names, self.matches(wanted), strict=True) if position < 0]
+
     def positions(self, wanted: Sequence[str]) -> Ints:
         """The same for each cell. `""` stands for a blank, however the file writes one."""
         found, blank = self.matches(wanted), wanted.index("") if "" in wanted else -1
@@ -51,7 +63,7 @@ class Categories:
             found[(found < 0) & self.flagged(map(looks_missing, self.codes))] = blank
         return np.append(found, blank)[self.cells]
 
-    def flagged(self, flags: Any) -> Bools:
+    def flagged(self, flags: Iterable[bool]) -> Bools:
         return np.fromiter(flags, bool, len(self.codes))
 
     def only(self, kept: Bools) -> "Categories":
@@ -95,19 +107,22 @@ class Column:
     def categories(self, missing: Sequence[str] = ()) -> Categories:
         """Spellings that differ only in case or spaces are one value, written in the commonest way."""
         positions, distinct = pd.factorize(self.cells, use_na_sentinel=False)
-        texts = [_whole(tidy(spelled(cell))) for cell in distinct.tolist()]
-        keys = [text.casefold() for text in texts]
-        uses: Counter[str] = Counter()
-        for text, count in zip(texts, np.bincount(positions).tolist(), strict=True):
-            uses[text] += count
-        spelling = {
-            text.casefold(): text for text in sorted(uses, key=lambda text: (-uses[text], text))[::-1]
-        }
-        labels = {key: self.value_labels.get(code) or code for key, code in spelling.items()}
-        order = sorted(spelling.keys() - {"", "."}, key=lambda key: (natural_order(labels[key]), key))
+        texts = [plain_spelling(spelled(cell)) for cell in distinct.tolist()]
+        keys = [fold_plain(text) for text in texts]
+        spelling = dict(zip(keys, texts, strict=True))
+        if len(spelling) < len(keys):
+            uses = pd.Series(np.bincount(positions)).groupby(texts).sum()
+            spelling = {fold(text): text for text in uses[::-1].sort_values(kind="stable").index}
+        order = sorted(spelling.keys() - {"", "."}, key=natural_order)
+        if self.value_labels:
+            order.sort(key=lambda key: natural_order(fold(self.value_labels.get(spelling[key]) or key)))
         rank = {key: position for position, key in enumerate(order)}
-        cells = np.array([rank.get(key, -1) for key in keys], dtype=np.intp)[positions]
-        found = Categories(cells, tuple(spelling[key] for key in order), tuple(labels[key] for key in order))
+        codes = tuple(spelling[key] for key in order)
+        found = Categories(
+            np.array([rank.get(key, -1) for key in keys], dtype=np.intp)[positions],
+            codes,
+            tuple(self.value_labels.get(code) or code for code in codes),
+        )
         return found.only(found.matches(missing) < 0) if missing else found
 
     def numbers(self, missing: Sequence[str] = ()) -> Floats:
@@ -145,9 +160,16 @@ class Column:
         # One at a time as well, since two of the wanted may be one value's code and label.
         held = set(found.matches(wanted).tolist())
         absent = [v for k, v in enumerate(wanted) if v and k not in held and (found.matches([v]) < 0).all()]
+        others = found.unmatched(wanted)
         if absent:
-            raise Refusal(*(f"{key}: {self} has no {quoted(v)}. {suggest(v, found.names)}" for v in absent))
+            raise Refusal(*(f"{key}: {self} has no {quoted(v)}. {suggest(v, others)}" for v in absent))
 
-
-def _whole(text: str) -> str:
-    return fold(text) if text.endswith("0") and "." in text and as_number(text) is not None else text
+    def refuse_slips(self, names: Iterable[str], meant: Iterable[str], zeros: bool = False) -> None:
+        """`Week8` beside `Week 8` would pass for another value. With `zeros`, so would `Week 08`."""
+        slips = re.compile(r"[ _]|\.$" + r"|(?<![\d.])0+(?=\d)" * zeros)
+        spellings = {slips.sub("", fold(name)): name for name in meant}
+        for name in names:
+            if (twin := spellings.get(slips.sub("", fold(name)), name)) != name:
+                raise Refusal(
+                    f"{self} has {quoted(name)}, which is not quite {quoted(twin)}. Spell them alike."
+                )

@@ -14,7 +14,7 @@ from reporting.plan.matching import tidy
 
 @dataclass(frozen=True)
 class Dataset:
-    """Each column is float64 or text. What a cell means is settled later, by the column's role in the plan."""
+    """Each column is float64 or text. What a cell means is settled later, by the column's role."""
 
     name: str
     frame: pd.DataFrame  # indexed by the row number that the user sees; empty rows are left out

@@ -1,6 +1,7 @@
 """Whether the data can carry the models that the plan asks for; if not, which cell or column is at fault."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,65 +9,66 @@ from reporting.plan import limits
 from reporting.plan.matching import listing, quoted
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools, Floats
+from reporting.trial.dependence import dependent_columns, ties
 from reporting.trial.model import Trial, Variable
 
-# The share of a column's sum of squares that the earlier columns must leave unexplained.
-_INDEPENDENT = 1e-11
 _SPARE_SUBJECTS = 10  # beyond which an exact fit is no coincidence
-_WITHOUT_EVENTS = (
-    " That is once outcomes at or after an event are left out, as every strategy but mar requires."
-)
+_WITHOUT_EVENTS = " That is once outcomes at or after an event are left out, as every strategy but mar needs."
+
+
+@dataclass(frozen=True)
+class _Design:
+    columns: Floats
+    owners: list[str]  # the variable behind each column
+    own: int  # how many columns come first and have an effect at each visit
+
+    @classmethod
+    def of(cls, trial: Trial, variables: Sequence[Variable]) -> "_Design":
+        by_visit = [variable for variable in variables if variable.by_visit]
+        ordered = [*by_visit, *(variable for variable in variables if not variable.by_visit)]
+        return cls(trial.design(*ordered), _owners(trial, ordered), len(_owners(trial, by_visit)))
 
 
 def model_problems(trial: Trial, analysis: Analysis) -> list[str]:
     """Each check assumes that the ones before it passed."""
-    if problems := [*_sizes(trial, analysis)] or [*_redundant(trial), *_focal(trial, analysis)]:
+    if problems := [*_sizes(trial, analysis)]:
         return problems
-    seen = ~trial.missing
-    problems = _fit_problems(trial, analysis, seen)
-    if not problems and analysis.departs_from_mar and (seen & trial.after_event).any():
-        problems = [p + _WITHOUT_EVENTS for p in _fit_problems(trial, analysis, seen & ~trial.after_event)]
-    return problems
-
-
-def _fit_problems(trial: Trial, analysis: Analysis, seen: Bools) -> list[str]:
+    design, seen = _Design.of(trial, [*trial.covariates, *trial.auxiliaries]), ~trial.missing
     normal = analysis.kind != "yes_no"
-    problems = [*_empty_cells(trial, seen)] or [*_too_few(trial, seen)] or [*_rank(trial, seen)]
-    return problems or ([*_unpaired(trial, seen), *_no_variance(trial, seen)] if normal else [])
+    problems = [*_redundant(trial, design)] or _fit_problems(trial, design, seen, normal)
+    if not problems and analysis.departs_from_mar and (seen & trial.after_event).any():
+        before = seen & ~trial.after_event
+        problems = [problem + _WITHOUT_EVENTS for problem in _fit_problems(trial, design, before, normal)]
+    return [*problems, *_focal(trial, analysis)]
 
 
-def _width(trial: Trial, variables: Sequence[Variable]) -> int:
-    return len(trial.arms) + sum(max(len(variable.levels) - 1, 1) for variable in variables)
+def _fit_problems(trial: Trial, design: _Design, seen: Bools, normal: bool) -> list[str]:
+    problems = (
+        [*_empty_visits(trial, seen), *_empty_levels(trial, seen)]
+        or [*_too_few(trial, design, seen)]
+        or [*_rank(trial, design, seen)]
+    )
+    return problems or ([*_unpaired(trial, seen), *_no_variance(trial, design, seen)] if normal else [])
 
 
 def _owners(trial: Trial, variables: Sequence[Variable]) -> list[str]:
-    """The variable behind each column of the design; the intercept has none."""
-    names = [v.name for v in variables for _ in range(max(len(v.levels) - 1, 1))]
-    return ["", *["the arm"] * (len(trial.arms) - 1), *map(quoted, names)]
+    names = [quoted(v.name) for v in variables for _ in range(max(len(v.levels) - 1, 1))]
+    return ["", *["the arm"] * (len(trial.arms) - 1), *names]
 
 
-def _modelled(trial: Trial) -> tuple[list[Variable], list[Variable]]:
-    """The imputation model's variables: those with an effect at each visit, and those with one for all."""
-    variables = [*trial.covariates, *trial.auxiliaries]
-    return [v for v in variables if v.by_visit], [v for v in variables if not v.by_visit]
-
-
-def _at(trial: Trial, visit: int) -> str:
-    return f" at visit {quoted(trial.visits[visit])}" if trial.visits[visit] else ""
+def _at(trial: Trial, *visits: int) -> str:
+    return f" at visit {listing(trial.visits[visit] for visit in visits)}" if trial.visits[0] else ""
 
 
 def _sizes(trial: Trial, analysis: Analysis) -> Iterator[str]:
-    subjects, terms = (
-        len(trial.arm),
-        _width(trial, [*trial.covariates, *trial.auxiliaries, *trial.predictors]),
-    )
-    if terms > limits.TERMS or subjects * terms > limits.DESIGN_CELLS:
-        most = min(limits.TERMS, limits.DESIGN_CELLS // subjects)
-        yield f"covariates: the model has {terms:,} terms, and the limit is {most}. Pool or remove categories."
+    subjects = len(trial.arm)
+    terms = len(_owners(trial, [*trial.covariates, *trial.auxiliaries, *trial.predictors]))
+    if terms > (most := min(limits.TERMS, limits.DESIGN_CELLS // subjects)):
+        yield f"covariates: the model has {terms:,} terms, and the limit is {most}. Pool some levels."
     elif subjects <= terms:
-        yield f"There are {subjects} subjects, too few for a model with {terms} terms. Remove covariates."
-    gaps = int(trial.missing[:, trial.primary].sum())
-    if analysis.imputation.method == "bayesian" and analysis.imputation.count * gaps > limits.IMPUTED_VALUES:
+        yield f"There are {subjects} subjects, too few for a model with {terms} terms."
+    gaps, keys = int(trial.missing[:, trial.primary].sum()), analysis.imputation
+    if keys.method == "bayesian" and keys.count * gaps > limits.IMPUTED_VALUES:
         most = limits.IMPUTED_VALUES // gaps
         yield f"imputation.count: with {gaps:,} missing outcomes the limit is {most:,} imputations."
     for arm in np.flatnonzero(np.bincount(trial.arm) == 1):
@@ -88,122 +90,95 @@ def _focal(trial: Trial, analysis: Analysis) -> Iterator[str]:
             )
 
 
-def _dependent(gram: Floats, scale: Floats | None = None) -> dict[int, list[int]]:
-    """Each column that earlier ones determine, with the ones that it needs. `scale` is what small means."""
-    scale = np.diag(gram) if scale is None else scale
-    inverse = np.zeros_like(gram)  # of the Cholesky factor of the independent columns
-    dependent = {}
-    for k in range(len(gram)):
-        projection = inverse[:k, :k] @ gram[:k, k]
-        weights, left = projection @ inverse[:k, :k], gram[k, k] - projection @ projection
-        if left <= _INDEPENDENT * scale[k]:
-            dependent[k] = np.flatnonzero(weights**2 * scale[:k] > 1e-8 * scale[k]).tolist()
-        else:
-            inverse[k, : k + 1] = np.append(-weights, 1) / np.sqrt(left)
-    return dependent
+def _redundant(trial: Trial, design: _Design) -> Iterator[str]:
+    selection = [_Design.of(trial, [*trial.covariates, *trial.predictors])] if trial.predictors else []
+    for each in (design, *selection):
+        for owner, tie in ties(each.columns.T @ each.columns, each.owners).items():
+            yield f"{owner} {tie}, so its own effect cannot be estimated. Remove one of them from the plan."
 
 
-def _ties(columns: Floats, owners: list[str]) -> dict[str, str]:
-    """Each determined variable, and in words what determines it."""
-    ties: dict[str, dict[str, None]] = {}
-    for column, needed in _dependent(columns.T @ columns).items():
-        ties.setdefault(owners[column], {}).update(dict.fromkeys(owners[k] for k in needed))
-    named = {owner: [other for other in others if other not in ("", owner)] for owner, others in ties.items()}
-    return {
-        o: f"is determined by {' and '.join(others)}" if others else "is constant"
-        for o, others in named.items()
-    }
-
-
-def _redundant(trial: Trial) -> Iterator[str]:
-    ties: dict[str, str] = {}
-    for extra in (trial.auxiliaries, trial.predictors):
-        variables = [*trial.covariates, *extra]
-        ties |= _ties(trial.design(*variables), _owners(trial, variables))
-    for owner, tie in ties.items():
-        yield f"{owner} {tie}, so its own effect cannot be estimated. Remove one of them from the plan."
-
-
-def _empty_cells(trial: Trial, seen: Bools) -> Iterator[str]:
-    visits = np.flatnonzero(seen.any(axis=0))
-    for visit in np.flatnonzero(~seen.any(axis=0)):
-        advice = "Remove it from visit.order" if visit != trial.primary else "Check outcome.column"
-        yield f"No outcome is observed{_at(trial, visit)}. {advice}, or check data.where."
+def _empty_visits(trial: Trial, seen: Bools) -> Iterator[str]:
+    attended = np.asarray(seen.any(axis=0))
+    if not attended.all():
+        remedy = "Check outcome.column" if not attended[trial.primary] else "Take it out of visit.order"
+        yield f"No outcome is observed{_at(trial, *np.flatnonzero(~attended))}. {remedy}, or check where."
     for position, arm in enumerate(trial.arms):
-        if empty := [trial.visits[v] for v in visits if not seen[trial.arm == position, v].any()]:
-            at = f" at visit {listing(empty)}" if any(empty) else ""
-            yield f"Arm {quoted(arm)} has no observed outcome{at}. Leave out the {'visit or the ' * any(empty)}arm."
+        if len(empty := np.flatnonzero(attended & ~seen[trial.arm == position].any(axis=0))):
+            remedy = "that arm" if trial.primary in empty else "that visit or arm"
+            yield f"Arm {quoted(arm)} has no observed outcome{_at(trial, *empty)}. Leave out {remedy}."
+
+
+def _empty_levels(trial: Trial, seen: Bools) -> Iterator[str]:
+    visits = np.flatnonzero(seen.any(axis=0))
     for variable in (v for v in (*trial.covariates, *trial.auxiliaries) if v.levels and len(visits)):
         held = np.zeros((len(variable.levels), len(visits)), dtype=bool)
         np.logical_or.at(held, variable.values.astype(np.intp), seen[:, visits])
         name, levels = quoted(variable.name), np.array(variable.levels)
-        if len(empty_levels := levels[~held.any(axis=1)]):
-            yield f"No outcome is observed where {name} is {listing(empty_levels)}. Pool that with another level."
+        if len(empty := levels[~held.any(axis=1)]):
+            yield f"No outcome is observed where {name} is {listing(empty)}. Pool that with another level."
         elif variable.by_visit:
-            for visit, filled in zip(visits, held.T, strict=True):
-                if not filled.all():
-                    yield (
-                        f"No outcome is observed{_at(trial, visit)} where {name} is {listing(levels[~filled])}. "
-                        f"Pool that with another level, or take {name} out of imputation.by_visit."
-                    )
+            for k in np.flatnonzero(~held.all(axis=0)):
+                yield (
+                    f"No outcome is observed{_at(trial, visits[k])} where {name} is "
+                    f"{listing(levels[~held[:, k]])}. Pool that with another level, or take {name} out of "
+                    "imputation.by_visit."
+                )
 
 
-def _too_few(trial: Trial, seen: Bools) -> Iterator[str]:
+def _too_few(trial: Trial, design: _Design, seen: Bools) -> Iterator[str]:
     """A visit's outcome is in effect regressed on its own terms and the earlier visits."""
-    by_visit, _ = _modelled(trial)
-    needed = _width(trial, by_visit) + np.arange(len(trial.visits)) + 1
-    whole = _width(trial, [*trial.covariates, *trial.auxiliaries])
-    needed[trial.primary] = max(needed[trial.primary], whole + 1)
-    for visit in np.flatnonzero(seen.sum(axis=0) < needed):
+    needed = design.own + np.arange(len(trial.visits)) + 1
+    needed[trial.primary] = max(needed[trial.primary], len(design.owners) + 1)
+    for visit in np.flatnonzero(seen.sum(axis=0) < needed).tolist():
         yield (
-            f"Only {seen[:, visit].sum()} outcomes are observed{_at(trial, visit)}, and the model needs at least "
-            f"{needed[visit]}. Use fewer covariates{' or visits' * (len(trial.visits) > 1)}."
+            f"Only {seen[:, visit].sum()} outcomes are observed{_at(trial, visit)}, and the model needs at "
+            f"least {needed[visit]}. Use fewer covariates{' or visits' * (len(trial.visits) > 1)}."
         )
 
 
-def _rank(trial: Trial, seen: Bools) -> Iterator[str]:
-    by_visit, shared = _modelled(trial)
-    design, owners = trial.design(*by_visit, *shared), _owners(trial, [*by_visit, *shared])
-    own = _width(trial, by_visit)
-    left, scale = np.zeros((len(owners) - own,) * 2), np.zeros(len(owners) - own)
+def _rank(trial: Trial, design: _Design, seen: Bools) -> Iterator[str]:
+    own, shared = slice(design.own), slice(design.own, None)
+    owners = design.owners[shared]
+    left, scale = np.zeros((len(owners), len(owners))), np.zeros(len(owners))
     advice = "so its effect cannot be estimated. Remove it from the plan, or pool its levels."
     for visit in range(len(trial.visits)):
-        rows = design[seen[:, visit]]
-        if ties := _ties(rows[:, :own], owners):
-            for owner, tie in ties.items():
+        rows = design.columns[seen[:, visit]]
+        gram = rows.T @ rows
+        if tied := ties(gram[own, own], design.owners):
+            for owner, tie in tied.items():
                 yield f"Among the subjects observed{_at(trial, visit)}, {owner} {tie}, {advice}"
             return
-        gram = rows.T @ rows
-        left += gram[own:, own:] - gram[own:, :own] @ np.linalg.solve(gram[:own, :own], gram[:own, own:])
-        scale += np.diag(gram)[own:]
-    for owner in dict.fromkeys(owners[own + column] for column in _dependent(left, scale)):
-        yield f"Among the subjects with an observed outcome, {owner} is determined by the other terms, {advice}"
+        left += gram[shared, shared] - gram[shared, own] @ np.linalg.solve(gram[own, own], gram[own, shared])
+        scale += np.diag(gram)[shared]
+    for owner in dict.fromkeys(owners[column] for column in dependent_columns(left, scale)):
+        yield f"Among the subjects with an outcome, {owner} is determined by the other terms, {advice}"
 
 
 def _unpaired(trial: Trial, seen: Bools) -> Iterator[str]:
-    together = seen.T.astype(float) @ seen
-    for first, second in np.argwhere(np.triu(together == 0)):
+    for first, second in np.argwhere(np.triu(seen.T.astype(float) @ seen == 0)):
         yield (
-            f"No subject is observed at both {quoted(trial.visits[first])} and {quoted(trial.visits[second])}, "
-            "so their correlation cannot be estimated. Remove one from visit.order."
+            f"No subject is observed at both {quoted(trial.visits[first])} and "
+            f"{quoted(trial.visits[second])}, so their correlation cannot be estimated. Take one out of "
+            "visit.order."
         )
 
 
-def _no_variance(trial: Trial, seen: Bools) -> Iterator[str]:
-    variables = [*trial.covariates, *trial.auxiliaries]
-    design, visits = trial.design(*variables), range(len(trial.visits))
-    owners = _owners(trial, variables)
+def _no_variance(trial: Trial, design: _Design, seen: Bools) -> Iterator[str]:
+    visits, terms = range(len(trial.visits)), len(design.owners)
+    hint = ": a baseline visit belongs under covariates, not in visit.order" * (len(visits) > 1)
 
-    def ties(subjects: Bools, chosen: Sequence[int]) -> Iterator[str]:
-        outcomes = trial.outcome[np.ix_(subjects, chosen)]
+    def determined(subjects: Bools, chosen: Sequence[int]) -> Iterator[str]:
+        rows, outcomes = design.columns[subjects], trial.outcome[subjects][:, chosen]
+        outcomes = outcomes - outcomes[0]
+        cross = outcomes.T @ rows
+        gram = np.block([[rows.T @ rows, cross.T], [cross, outcomes.T @ outcomes]])
         names = [f"the outcome{_at(trial, visit)}" for visit in chosen]
-        found = _ties(np.column_stack([design[subjects], outcomes - outcomes[0]]), owners + names)
-        advice = "; a baseline visit belongs under covariates, not in visit.order" * (len(visits) > 1)
-        for name in filter(found.__contains__, names):
-            yield f"T{name[1:]} {found[name]}, so it has no variance to model. Check the plan's columns{advice}."
+        tied = ties(gram, design.owners + names)
+        for name in (name for name in names if name in tied):
+            yield f"There is no variance to model, since {name} {tied[name]}. Check the plan's columns{hint}."
 
-    alone = [p for v in visits if seen[:, v].sum() > len(owners) for p in ties(seen[:, v], [v])]
+    alone = [p for v in visits if seen[:, v].sum() > terms for p in determined(seen[:, v], [v])]
     yield from alone
     complete = np.asarray(seen.all(axis=1))
-    if not alone and len(visits) > 1 and complete.sum() >= len(owners) + len(visits) + _SPARE_SUBJECTS:
-        yield from ties(complete, visits)
+    if not alone and len(visits) > 1 and complete.sum() >= terms + len(visits) + _SPARE_SUBJECTS:
+        yield from determined(complete, visits)

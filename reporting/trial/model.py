@@ -23,7 +23,7 @@ class Variable:
         """(subjects, terms): the values, or an indicator for each level after the first."""
         if not self.levels:
             return self.values[:, None]
-        return (self.values[:, None] == np.arange(1, len(self.levels))).astype(float)
+        return np.asarray(self.values[:, None] == np.arange(1, len(self.levels)), dtype=float)
 
 
 @dataclass(frozen=True)

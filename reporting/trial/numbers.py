@@ -54,4 +54,4 @@ class Written:
         plain = self.text.where(self.valid[mark], "nan").str.replace(_GROUPING[mark], "", regex=True)
         # Arrow rounds correctly, so a number written in full reads back to the bit.
         numbers = plain.str.replace(",", ".").str.removeprefix("+").astype("float64[pyarrow]")
-        return numbers.to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(numbers.to_numpy(np.float64, na_value=np.nan), dtype=np.float64)

@@ -1,7 +1,5 @@
 """The outcome as subjects by visits, from long or wide rows."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,23 +43,8 @@ def visit_of(analysis: Analysis, rows: Rows) -> Ints:
         return np.zeros(len(rows), dtype=np.intp)
     column = rows.column(visit.column, "visit.column")
     found = column.categories()
-    others = [name for name, k in zip(found.names, found.matches(visit.order), strict=True) if k < 0]
-    refuse_near_misses(column, others, visit.order)
+    column.refuse_slips(found.unmatched(visit.order), visit.order, zeros=True)
     return found.positions(visit.order)
-
-
-def refuse_near_misses(column: Column, names: Iterable[str], meant: Iterable[str]) -> None:
-    """`Week8` beside `Week 8` is a slip that would pass for another visit or arm."""
-
-    def squeezed(name: str) -> str:
-        return re.sub(r"[ _]|(?<![\d.])0+(?=\d)", "", fold(name))
-
-    spellings = {squeezed(name): name for name in meant}
-    for name in names:
-        if (twin := spellings.get(squeezed(name), name)) != name:
-            raise Refusal(
-                f"{column} has {quoted(name)}, which is not quite {quoted(twin)}. Spell them alike."
-            )
 
 
 def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
@@ -77,7 +60,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
     columns = [problems.attempt(rows.column, name, key) for name in names]
     cells = [problems.attempt(_values, analysis, column) for column in columns if column]
     readable = [values for values in cells if values is not None]
-    used = ~np.isnan(readable).all(axis=0) if readable else np.ones(len(rows), dtype=bool)
+    used = np.asarray(~np.isnan(readable).all(axis=0)) if readable else np.ones(len(rows), dtype=bool)
     derived = problems.attempt(_derived_rows, rows.at(used))
     problems.stop_if_any()
 

@@ -55,9 +55,10 @@ class Population:
                 cells = column.examples(np.isin(np.arange(len(values)), ends)).replace("; ", " and ")
                 return f"subject {quoted(self.identifiers[who])} has {cells}"
 
+            examples = first_few(map(example, varying.tolist()), len(varying))
             raise Refusal(
-                f"{column} must have one value a subject, but {first_few(map(example, varying), len(varying))}. "
-                "Correct the data, or narrow data.where to one parameter."
+                f"{column} must have one value a subject, but {examples}. Correct the data, or narrow "
+                "data.where to one parameter."
             )
         return np.where(low == high, low, np.nan)
 
@@ -122,8 +123,8 @@ def owners(found: Categories, known: Sequence[str], file: str, known_from: str) 
     positions = np.array(match(found.codes, known), dtype=np.intp)
     if (positions < 0).all():
         raise Refusal(
-            f"subject: {file} and {known_from} have no subject in common: one has {listing(found.codes[:2])}, "
-            f"the other {listing(known[:2])}. Name a column that identifies subjects alike in both."
+            f"subject: {file} and {known_from} have no subject in common: one has "
+            f"{listing(found.codes[:2])}, the other {listing(known[:2])}. Name a column that they share."
         )
     return positions[found.cells]
 

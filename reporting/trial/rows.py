@@ -74,7 +74,9 @@ class Rows:
         for name, wanted in self.source.where.items():
             if column := problems.attempt(self.column, name, key):
                 problems.attempt(column.require, wanted, key)
-                passes &= column.categories().positions(wanted) >= 0
+                found = column.categories()
+                problems.attempt(column.refuse_slips, found.unmatched(wanted), wanted)
+                passes &= found.positions(wanted) >= 0
         problems.stop_if_any()
         if not passes.any():
             conditions = listing(self.source.where)

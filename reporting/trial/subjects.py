@@ -6,13 +6,13 @@ import numpy as np
 
 from reporting.errors import Refusal
 from reporting.plan import limits
-from reporting.plan.matching import listing, natural_order, quoted, suggest
+from reporting.plan.matching import fold, listing, natural_order, quoted, suggest
 from reporting.plan.schema import Analysis, Kind
 from reporting.stats.arrays import Bools, Ints
 from reporting.trial.columns import Categories, looks_missing
 from reporting.trial.measurements import label_of, measured, missing_codes
 from reporting.trial.model import Variable
-from reporting.trial.outcomes import refuse_near_misses, visit_names
+from reporting.trial.outcomes import visit_names
 from reporting.trial.population import Population
 from reporting.trial.problems import first_few
 
@@ -44,7 +44,7 @@ def find_arms(analysis: Analysis, population: Population) -> Arms:
         )
     others = [name for name, is_control in zip(found.names, control, strict=True) if not is_control]
     names = (found.labels[int(control.argmax())], *others)
-    refuse_near_misses(column, names, names)
+    column.refuse_slips(names, names)
     of_subject = np.where(control, 0, np.cumsum(~control))[found.cells]
     return Arms(names, of_subject, label_of(analysis, column, analysis.arm.column))
 
@@ -59,6 +59,7 @@ def find_variable(analysis: Analysis, population: Population, name: str, kind: K
         found = _levels(column.categories(missing_codes(analysis, column)))
         found = population.category_each(column, subject, found)
         values, levels = np.where(found.cells < 0, np.nan, found.cells), found.names
+        column.refuse_slips(levels, levels)
     blank = np.isnan(values)
     given = values[~blank]
     if not len(given) or np.ptp(given) <= 1e-13 * np.abs(given).max():
@@ -118,6 +119,7 @@ def find_reasons(analysis: Analysis, population: Population) -> list[str]:
     named = [reason for reasons in named_reasons(analysis).values() for reason in reasons]
     found = column.categories(missing_codes(analysis, column)).without_missing_marks(named)
     found = population.category_each(column, subject, found)
+    column.refuse_slips(found.unmatched(named), named)
     names = [named[k] if k >= 0 else name for name, k in zip(found.names, found.matches(named), strict=True)]
     return [names[cell] if cell >= 0 else "" for cell in found.cells.tolist()]
 
@@ -125,7 +127,7 @@ def find_reasons(analysis: Analysis, population: Population) -> list[str]:
 def event_reasons(analysis: Analysis, recorded: list[str], has_event: Bools) -> tuple[tuple[str, ...], Ints]:
     """The distinct reasons of subjects with an event, and each subject's position in them or -1."""
     given = {reason for reason, counts in zip(recorded, has_event, strict=True) if counts}
-    reasons = tuple(sorted(given, key=lambda reason: (not reason, natural_order(reason))))
+    reasons = tuple(sorted(given, key=lambda reason: (not reason, natural_order(fold(reason)))))
     for key, named in named_reasons(analysis).items():
         if named and reasons and given.isdisjoint(named):
             raise Refusal(

@@ -43,8 +43,8 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
         tolerance = _AGREEMENT * (np.abs(outcome[at]) + np.nanstd(outcome))
         if (changed := np.abs(values - outcome[at]) > tolerance).any():
             raise Refusal(
-                f"{values_column} has {values_column.examples(changed)}, where the data have another observed "
-                "value. Supply imputations made from this data."
+                f"{values_column} has {values_column.examples(changed)}, where the data have another "
+                "observed value. Supply imputations made from this data."
             )
         gap = missing[at]
         supplied[index.cells[gap], cell[at][gap]] = values[gap]
@@ -66,4 +66,4 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
         raise Refusal(
             f"{rows.file} holds {len(supplied)} imputations. Supply at least 3, and better 100 or more."
         )
-    return supplied
+    return np.asarray(supplied)

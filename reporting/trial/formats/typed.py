@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -15,7 +16,7 @@ from reporting.plan.schema import Layout
 from reporting.plan.text import check_file, read_text
 from reporting.trial.dataset import Dataset, check_size
 
-_READSTAT = {
+_READSTAT: dict[str, Any] = {
     ".xpt": pyreadstat.read_xport,
     ".sas7bdat": pyreadstat.read_sas7bdat,
     ".dta": pyreadstat.read_dta,
@@ -38,17 +39,17 @@ def read_statistical(path: Path, layout: Layout) -> Dataset:
         raise Refusal(
             f"{path.name} is not in UTF-8. Beside file, add its encoding, such as encoding: cp1252."
         ) from None
-    kinds = {"string": pa.large_string(), "float": pa.float32()}
-    types = {name: kinds.get(kind, pa.float64()) for name, kind in meta.readstat_variable_types.items()}
-    table = pa.table(
-        {name: pa.array(columns.pop(name), kind, from_pandas=True) for name, kind in types.items()}
-    )
+    kinds = meta.readstat_variable_types
+    frame = pd.DataFrame({name: _packed(columns.pop(name), kinds[name]) for name in kinds}, copy=False)
     return Dataset.from_frame(
-        table.to_pandas(),
-        path.name,
-        labels=meta.column_names_to_labels,
-        value_labels=meta.variable_value_labels,
+        frame, path.name, labels=meta.column_names_to_labels, value_labels=meta.variable_value_labels
     )
+
+
+def _packed(cells: list[Any], kind: str) -> Any:
+    if kind == "string":
+        return pa.array(cells, pa.large_string()).to_pandas()
+    return np.array(cells, np.float32 if kind == "float" else np.float64)
 
 
 def read_parquet(path: Path, layout: Layout) -> Dataset:
@@ -62,7 +63,7 @@ def read_parquet(path: Path, layout: Layout) -> Dataset:
 
 
 def read_dataset_json(path: Path, layout: Layout) -> Dataset:
-    """Version 1.1, as JSON or NDJSON, and version 1.0. Declared types are not trusted: cells are read as written."""
+    """Version 1.1, as JSON or NDJSON, or 1.0. Cells are read as written, whatever type is declared."""
     check_file(path, limits.UNPACKED_BYTES)
     text = read_text(path, layout.encoding or "utf-8")
     if path.suffix.lower() == ".ndjson":
@@ -81,7 +82,7 @@ def read_dataset_json(path: Path, layout: Layout) -> Dataset:
         raise Refusal(f"{path.name} is JSON, but not Dataset-JSON with columns and rows.") from None
     if not regular:
         raise Refusal(f"{path.name}: not every row has a value for each of its {len(names)} columns.")
-    if content.get("records", len(rows)) != len(rows):
+    if isinstance(content.get("records"), int) and content["records"] != len(rows):
         raise Refusal(
             f"{path.name} declares {content['records']} records but holds {len(rows)}. Export it again."
         )
