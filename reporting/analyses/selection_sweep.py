@@ -9,6 +9,7 @@ from reporting.analyses.results import joined, result_frame, tipping_frame
 from reporting.analyses.selection_setting import Setting
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.inference import Estimate, plain
+from reporting.stats.progress import Progress
 from reporting.stats.roots import Search, nearest_root
 from reporting.stats.selection.fits import Profile
 from reporting.stats.selection.newton import Maximum
@@ -19,15 +20,18 @@ from reporting.tables import Frames
 # At 4 the outcome explains 94% of what the other terms leave of the latent variable. Little changes beyond.
 _STEPS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0)
 GRID = (0.0, *_STEPS, *(-step for step in _STEPS))
-_SEARCH = Search(scale=1.0, reach=_STEPS[-1], tolerance=1e-6)
 
 
 def gamma_sweeps(setting: Setting, mar: Maximum) -> Frames:
     trial = setting.trial
     compared = range(1, len(trial.arms))
     everyone = _Sweep(setting, mar, np.ones(len(trial.arm), bool))
-    parts = [_Sweep(setting, mar, trial.arm == arm).frames("arm", arm, [arm]) for arm in compared]
-    return joined(parts + [everyone.frames("all", arm, [arm, 0]) for arm in compared])
+    progress, parts = Progress("Selection sweeps", 2 * len(compared)), []
+    for arm in compared:
+        parts.append(_Sweep(setting, mar, trial.arm == arm).frames("arm", arm, [arm]))
+        parts.append(everyone.frames("all", arm, [arm, 0]))
+        progress.advance(2)
+    return joined(parts)
 
 
 class _Sweep:
@@ -58,7 +62,7 @@ class _Sweep:
         )
         readings = pd.DataFrame([self._reading(gamma)[arm] for gamma in gammas])
         at_root = {} if np.isnan(point.value) else self._reading(point.value)[arm]
-        tipping = tipping_frame(point, **row, reach=_SEARCH.reach, **at_root)
+        tipping = tipping_frame(point, **row, reach=max(GRID), **at_root)
         # A fit that failed nearer to zero than the root, or anywhere if there is none, may hide one.
         if any(not abs(gamma) > abs(point.value) for gamma in failed):
             tipping = tipping_frame(TippingPoint("never_tips"), **row).assign(status="not_solved")
@@ -73,14 +77,20 @@ class _Sweep:
                 results[:, place] = effects.value[arm - 1], effects.se[arm - 1]
         return plain(*results)
 
+    def _root(self, arm: int) -> float:
+        def clearance(gammas: Floats, _: Ints | None = None) -> Floats:
+            return self.setting.test.clearance(self._effect(gammas, arm))
+
+        on_grid = clearance(np.array(GRID))
+        crossed = np.abs(GRID)[on_grid * on_grid[0] <= 0]
+        if not len(crossed):
+            return np.nan
+        # Each value costs a fit, so the search takes one step: to the nearest grid value past the margin.
+        search = Search(scale=4 * crossed.min(), reach=0.25, tolerance=1e-6, monotone=True)
+        return float(nearest_root(clearance, 1, search)[0])
+
     def _tipping_point(self, arm: int) -> TippingPoint:
-        test = self.setting.test
-
-        def clearance(gammas: Floats, _: Ints) -> Floats:
-            # The search's own steps are the grid's, but for rounding.
-            return test.clearance(self._effect(gammas.round(12), arm))
-
-        root = float(nearest_root(clearance, 1, _SEARCH).round(12)[0])
+        test, root = self.setting.test, self._root(arm)
         both = self._effect(np.array([0.0, root]), arm)
         start = float(test.clearance(both)[0])
         point = TippingPoint(status_of(start, root), root, estimate=both.value[1], se=both.se[1])

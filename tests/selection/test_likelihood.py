@@ -33,13 +33,13 @@ def subject_by_hand(model, parameters, i):
     """The log likelihood, and the expected outcome at the visit of dropout."""
     outcomes, visits = model.outcomes, model.outcomes.visits
     ends = np.cumsum(
-        [visits * outcomes.by_visit.shape[1], outcomes.shared.shape[1], visits * (visits + 1) // 2]
+        [visits * outcomes.model.x.shape[1], outcomes.model.z.shape[1], visits * (visits + 1) // 2]
     )
     by_visit, common, entries, (gamma, bend, on_last, *rest) = np.split(parameters, ends)
     sigma = np.zeros((visits, visits))
     sigma[np.tril_indices(visits)] = entries
     sigma += np.tril(sigma, -1).T
-    mu = by_visit.reshape(visits, -1) @ outcomes.by_visit[i] + outcomes.shared[i] @ common
+    mu = by_visit.reshape(visits, -1) @ outcomes.model.x[i] + outcomes.model.z[i] @ common
     y, seen = outcomes.values[i], np.flatnonzero(outcomes.seen[i])
 
     def chance(visit, value):
@@ -84,13 +84,13 @@ def test_likelihood_and_unseen_means_match_integration_by_subject(form, visits):
 @VISITS
 def test_gradient_and_hessian_match_numerical_ones(form, visits):
     model, parameters = model_and_parameters(form, visits)
-    gradient, hessian = model.at(parameters).derivatives()
+    gradient, hessian = model.at(parameters).gradient(), model.at(parameters).hessian()
     moving = np.arange(len(parameters)) != (-1 if form == "curved" else model.gamma + 1)
     for place in np.flatnonzero(moving):
         step = 1e-5 * np.eye(len(parameters))[place]
         above, below = model.at(parameters + step), model.at(parameters - step)
         assert gradient[place] == pytest.approx((above.value - below.value) / 2e-5, rel=1e-6, abs=1e-6)
-        numerical = (above.derivatives()[0] - below.derivatives()[0]) / 2e-5
+        numerical = (above.gradient() - below.gradient()) / 2e-5
         np.testing.assert_allclose(hessian[place], numerical, rtol=1e-6, atol=1e-5)
 
 

@@ -39,7 +39,7 @@ def dropout_model(outcomes: Outcomes, terms: Sequence[Floats]) -> Dropout:
 
     leaves = leaving(seen)
     at_risk = (leaves | seen) & leaves.any(axis=0)
-    # "No outcome yet" is the first visit's intercept. Later it means staying, since the subject was seen again.
+    # "No outcome yet" is the first visit's intercept. Later it implies staying, so it adds nothing.
     at_risk[:, 1:] &= np.logical_or.accumulate(seen, axis=1)[:, :-1]
 
     groupings = [np.arange(visits)[None]]

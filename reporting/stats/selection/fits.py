@@ -11,7 +11,7 @@ from reporting.stats.normal.model import Model
 from reporting.stats.normal.reml import fit_reml
 from reporting.stats.selection.dropout import dropout_model, leaving
 from reporting.stats.selection.likelihood import SelectionModel
-from reporting.stats.selection.newton import TOLERANCE, Maximum, maximise
+from reporting.stats.selection.newton import Maximum, maximise
 from reporting.stats.selection.outcomes import Outcomes
 
 # Values of gamma on the standard scale. They are correlations of 0, ±0.45 and ±0.83 in Heckman's terms.
@@ -36,7 +36,7 @@ def standardise(model: Model) -> Standardised:
     reml = fit_reml(centred).parameters
     variances = np.diag(np.linalg.cholesky(reml.covariance)) ** 2
     scale = float(np.sqrt(np.average(variances, weights=leaving(model.seen).sum(axis=0))))
-    outcomes = Outcomes(np.nan_to_num(centred.outcome / scale), model.seen, model.x, model.z)
+    outcomes = Outcomes(replace(model, outcome=centred.outcome / scale))
     entries = reml.covariance[np.tril_indices(model.visits)]
     return Standardised(outcomes, scale, np.concatenate([reml.coefficients / scale, entries / scale**2]))
 
@@ -55,34 +55,29 @@ def fit_mar(data: Standardised, terms: Sequence[Floats]) -> Maximum:
 class Profile:
     """The maximum at any fixed gamma. Each is reached from the nearest one already found."""
 
-    def __init__(self, mar: Maximum, swept: Bools | None = None, tolerance: float = TOLERANCE) -> None:
-        self.model, self.tolerance = replace(mar.model, swept=swept), tolerance
+    def __init__(self, mar: Maximum, swept: Bools | None = None, *, rough: bool = False) -> None:
+        self.model, self.rough = replace(mar.model, swept=swept), rough
         self.fits = {0.0: mar if swept is None else self._fit(mar.parameters)}
 
     def at(self, gamma: float) -> Maximum:
         if gamma not in self.fits:
-            self.fits[gamma] = self._fit(self._predicted(gamma))
-        if not self.fits[gamma].converged:
-            plain = self.fits[self._nearest(gamma)[0]].parameters.copy()
-            plain[self.model.gamma] = gamma
-            self.fits[gamma] = self._fit(plain)
+            self.fits[gamma] = self._reached(gamma)
         return self.fits[gamma]
 
-    def _fit(self, start: Floats) -> Maximum:
-        return maximise(self.model, start, self.model.free(gamma=False), tolerance=self.tolerance)
+    def _fit(self, start: Floats, guide: Floats | None = None) -> Maximum:
+        return maximise(self.model, start, self.model.free(gamma=False), guide=guide, rough=self.rough)
 
-    def _nearest(self, gamma: float) -> list[float]:
+    def _reached(self, gamma: float) -> Maximum:
         usable = [known for known, fit in self.fits.items() if fit.converged or known == 0]
-        return sorted(usable, key=lambda known: abs(known - gamma))
-
-    def _predicted(self, gamma: float) -> Floats:
-        near, *others = self._nearest(gamma)
-        fit, step = self.fits[near], gamma - near
-        start = fit.parameters + step * fit.tangent
+        near, *others = sorted(usable, key=lambda known: abs(known - gamma))
+        neighbour, step = self.fits[near], gamma - near
+        plain = neighbour.parameters.copy()
+        plain[self.model.gamma] = gamma
+        predicted = plain + step * neighbour.tangent
         if others and abs(others[0] - near) > abs(step) / 4:
-            start += step**2 / 2 * (self.fits[others[0]].tangent - fit.tangent) / (others[0] - near)
-        start[self.model.gamma] = gamma
-        return start
+            predicted += step**2 / 2 * (self.fits[others[0]].tangent - neighbour.tangent) / (others[0] - near)
+        fit = self._fit(predicted, neighbour.covariance)
+        return fit if fit.converged else self._fit(plain)
 
 
 @dataclass(frozen=True)
@@ -100,7 +95,7 @@ class FreeFit:
 
 def starting_points(mar: Maximum, gammas: Sequence[float] = STARTS) -> list[Floats]:
     """Near the maximum at each gamma, so that a start is not thrown off by its other parameters."""
-    profile = Profile(mar, tolerance=1.0)
+    profile = Profile(mar, rough=True)
     return [profile.at(gamma).parameters for gamma in gammas]
 
 
@@ -112,11 +107,15 @@ def fit_free(model: SelectionModel, starts: Sequence[Floats], nested: Maximum | 
         ends.append(_climbed(model, np.pad(nested.parameters, (0, len(starts[0]) - len(nested.parameters)))))
         best = max(ends, key=lambda end: end.log_likelihood)
     agreeing = sum(np.allclose(_unseen(end), _unseen(best), _SAME_GAMMA, _SAME_GAMMA) for end in ends)
-    return FreeFit(best, bool(np.abs(_unseen(best)).max() > BOUNDARY - 1e-9), len(ends), agreeing)
+    boundary = bool(np.abs(_unseen(best)).max() > BOUNDARY - 1e-9)
+    if best.converged and not boundary:
+        # Rounding picks among starts that agree. The information at the very top is the same for all.
+        best = maximise(model, best.parameters, model.free(gamma=True))
+    return FreeFit(best, boundary, len(ends), agreeing)
 
 
 def _unseen(fit: Maximum) -> Floats:
-    return fit.parameters[fit.model.gamma : fit.model.gamma + 2]
+    return fit.parameters[fit.model.unseen]
 
 
 def _climbed(model: SelectionModel, start: Floats) -> Maximum:

@@ -28,12 +28,23 @@ class SelectionModel:
 
     @property
     def gamma(self) -> int:
-        """Its position among the parameters. The squared outcome's coefficient follows it."""
+        """Its position among the parameters."""
         return self.outcomes.size
+
+    @property
+    def unseen(self) -> slice:
+        """The positions of gamma and of the squared outcome's coefficient."""
+        return slice(self.gamma, self.gamma + 2)
 
     @property
     def degree(self) -> int:
         return 1 + self.curved
+
+    @property
+    def variances(self) -> Ints:
+        """The positions of the diagonal of Σ."""
+        visit = np.arange(self.outcomes.visits)
+        return self.outcomes.design.size + visit * (visit + 3) // 2
 
     def free(self, *, gamma: bool) -> Bools:
         """The parameters that a fit moves, with gamma either among them or held."""
@@ -94,7 +105,7 @@ class SelectionPoint:
         self.unseen = np.eye(model.outcomes.visits)[visit]
         row = normal.covariance[visit]
         # (leavers, visits): the weights that give the unseen outcome less its regression on the observed.
-        self.contrast = self.unseen - np.einsum("iab,ib->ia", normal.precision[self.leavers], row)
+        self.contrast = self.unseen - normal.solve(model.outcomes.pattern[self.leavers], row)
         mean = (normal.mean - self.origin)[cell] + np.einsum("ia,ia->i", row, normal.pull[self.leavers])
         arguments = self.rest[cell], mean, np.einsum("ia,ia->i", row, self.contrast), self.slope[cell]
         if model.curved:
@@ -105,38 +116,87 @@ class SelectionPoint:
 
     def expected_outcomes(self) -> Floats:
         """The mean of every outcome, given what was observed and the fact of dropping out."""
+        return np.asarray(self.normal.mean + self._pull @ self.normal.covariance)
+
+    def gradient(self) -> Floats:
+        return np.asarray(self._slot_gradient @ self._ties)
+
+    def hessian(self) -> Floats:
+        model, outcomes = self.model, self.model.outcomes
+        hessian = np.zeros((len(self.filled),) * 2)
+        # A pattern has one visit of dropout, and so one contrast.
+        pattern, patterns = outcomes.pattern[self.leavers], len(outcomes.groups) + 1
+        contrast = np.zeros((patterns, outcomes.visits))
+        contrast[pattern] = self.contrast
+        bent = (
+            np.bincount(pattern, self._bending, patterns)[:, None, None]
+            * contrast[..., None]
+            * contrast[:, None]
+        )
+        hessian[: outcomes.size, : outcomes.size] = self.normal.hessian(self._pull, bent[:-1])
+        self._add_leavers(hessian)
+        self._add_stayers(hessian)
+        hessian = self._ties.T @ hessian @ self._ties
+        if model.swept is not None:
+            slopes = model.slots[2]
+            by_slope, variances = self._slot_gradient[slopes], model.variances
+            hessian[variances, variances] += by_slope * 0.75 * self.filled[slopes] / self.sd**4
+            hessian[model.gamma, variances] -= by_slope / (2 * self.sd**3)
+            hessian[variances, model.gamma] = hessian[model.gamma, variances]
+        return hessian
+
+    @cached_property
+    def _pull(self) -> Floats:
         pull = self.normal.pull.copy()
         pull[self.leavers] += self.leaving.first[1][:, None] * self.contrast
-        return np.asarray(self.normal.mean + pull @ self.normal.covariance)
+        return pull
 
-    def derivatives(self) -> tuple[Floats, Floats]:
-        """The gradient and the Hessian."""
-        size = len(self.filled)
-        gradient, hessian = np.zeros(size), np.zeros((size, size))
-        self._add_outcomes(gradient, hessian)
-        self._add_leavers(gradient, hessian)
-        self._add_stayers(gradient, hessian)
-        return self._tied(gradient, hessian)
+    @property
+    def _bending(self) -> Floats:
+        """(leavers,): the weight of the contrast's outer product in the derivative in Σ."""
+        return np.asarray(2 * self.leaving.first[2] - self.leaving.first[1] ** 2)
 
-    def _add_outcomes(self, gradient: Floats, hessian: Floats) -> None:
-        """The density's derivatives, and the second derivatives of the unseen outcome's moments."""
-        normal, contrast, size = self.normal, self.contrast, self.model.outcomes.size
-        by_mean, by_variance = self.leaving.first[1:3, :, None]
-        pull, spread = np.zeros_like(normal.pull), np.zeros_like(normal.precision)
-        pull[self.leavers] = by_mean * contrast
-        half = contrast[:, :, None] * (by_mean * normal.pull[self.leavers] + by_variance * contrast)[:, None]
-        spread[self.leavers] = half + half.swapaxes(1, 2)
-        gradient[:size], hessian[:size, :size] = normal.derivatives(pull, spread)
+    @cached_property
+    def _ties(self) -> Floats:
+        """(slots, parameters): the derivative of the one in the other."""
+        model, slopes = self.model, self.model.slots[2]
+        ties = np.eye(len(self.parameters))[model.owners]
+        if model.swept is not None:
+            ties[slopes, model.gamma] = 1 / self.sd
+            ties[slopes, model.variances] = np.diag(-self.filled[slopes] / (2 * self.sd**2))
+        return ties
 
-    def _add_leavers(self, gradient: Floats, hessian: Floats) -> None:
+    def _by_cell(self, stayers: Floats, leavers: Floats | float = 0.0) -> Floats:
+        cells = np.zeros_like(self.x)
+        cells[self.model.dropout.stays], cells[self.model.dropout.leaves] = stayers, leavers
+        return cells
+
+    @cached_property
+    def _slot_gradient(self) -> Floats:
+        model, first = self.model, self.leaving.first
+        coefficients, _, slopes, bends, observed_terms = model.slots
+        gradient = np.zeros(len(self.filled))
+        bent = (self.contrast.T * self._bending) @ self.contrast
+        gradient[: model.outcomes.size] = self.normal.gradient(self._pull, bent)
+        by_rest = self._by_cell(-self.staying[1], first[0])
+        gradient[observed_terms] = model.dropout.design.totals(by_rest)
+        x = self.x[model.dropout.stays]
+        for power, slots in enumerate([slopes, bends][: model.degree], start=1):
+            by_power = self._by_cell(-self.staying[1] * x**power, first[2 + power])
+            gradient[slots] = model.slope_design.totals(by_power)
+        if model.swept is not None:
+            gradient[coefficients] -= model.outcomes.design.totals(by_rest * self.slope)
+        return gradient
+
+    def _add_leavers(self, hessian: Floats) -> None:
         model, outcomes, leavers, contrast = self.model, self.model.outcomes, self.leavers, self.contrast
-        coefficients, sigma, slopes, bends, observed_terms = model.slots
-        swept = model.swept is not None
+        _, sigma, slopes, bends, observed_terms = model.slots
         by_mean = [
-            outcomes.design.rows(leavers, contrast - swept * self.unseen),
+            outcomes.design.rows(leavers, contrast if model.swept is None else contrast - self.unseen),
             outcomes.pairs(contrast, self.normal.pull[leavers]),
         ]
         by_slope = model.slope_design.rows(leavers, self.unseen)
+        # The derivatives of the arguments of `leaving`, in their order.
         jacobians = [
             (observed_terms, model.dropout.design.rows(leavers, self.unseen)),
             (slice(outcomes.size), np.concatenate(by_mean, axis=1)),
@@ -144,22 +204,14 @@ class SelectionPoint:
             (slopes, by_slope),
             (bends, by_slope),
         ][: 3 + model.degree]
-        # The gradient through the conditional mean and variance came with the outcomes', but for the origin.
-        for i in (0, *range(3, len(jacobians))):
-            gradient[jacobians[i][0]] += self.leaving.first[i] @ jacobians[i][1]
-        if swept:
-            weights = np.zeros_like(self.x)
-            weights[model.dropout.leaves] = self.leaving.first[1]
-            gradient[coefficients] -= outcomes.design.totals(weights)
         for i, j in combinations_with_replacement(range(len(jacobians)), 2):
             (rows, left), (columns, right) = jacobians[i], jacobians[j]
             _add(hessian, rows, columns, left.T @ (right * self.leaving.second[i, j, :, None]), i != j)
 
-    def _add_stayers(self, gradient: Floats, hessian: Floats) -> None:
+    def _add_stayers(self, hessian: Floats) -> None:
         model = self.model
         coefficients, _, slopes, bends, observed_terms = model.slots
-        first, second = np.zeros((2, *self.x.shape))
-        first[model.dropout.stays], second[model.dropout.stays] = -self.staying[1], self.staying[2]
+        second = self._by_cell(self.staying[2])
         # Each group of slots, its design, and the factor with which that enters the index.
         parts: list[tuple[slice, CellDesign, Floats | float]] = [
             (slopes, model.slope_design, self.x),
@@ -169,28 +221,11 @@ class SelectionPoint:
             parts.insert(0, (bends, model.slope_design, self.x**2))
         if model.swept is not None:
             parts.append((coefficients, model.outcomes.design, -self.slope))
-        for slots, design, factor in parts:
-            gradient[slots] += design.totals(first * factor)
         for left, right in combinations_with_replacement(parts, 2):
             weights = second * left[2] * right[2]
             if left[0] is slopes and right[0] is coefficients:
-                weights -= first
+                weights += self._by_cell(self.staying[1])
             _add(hessian, left[0], right[0], left[1].cross(weights, right[1]), left is not right)
-
-    def _tied(self, gradient: Floats, hessian: Floats) -> tuple[Floats, Floats]:
-        model = self.model
-        jacobian = np.eye(len(self.parameters))[model.owners]
-        curvature = np.zeros((len(self.parameters),) * 2)
-        if model.swept is not None:
-            _, sigma, slopes, *_ = model.slots
-            visit = np.arange(model.outcomes.visits)
-            variances, slope = sigma.start + visit * (visit + 3) // 2, self.filled[slopes]
-            jacobian[slopes, model.gamma] = 1 / self.sd
-            jacobian[slopes.start + visit, variances] = -slope / (2 * self.sd**2)
-            curvature[variances, variances] = gradient[slopes] * 0.75 * slope / self.sd**4
-            mixed = -gradient[slopes] / (2 * self.sd**3)
-            curvature[model.gamma, variances] = curvature[variances, model.gamma] = mixed
-        return gradient @ jacobian, jacobian.T @ hessian @ jacobian + curvature
 
 
 def _add(hessian: Floats, rows: slice, columns: slice, block: Floats, mirrored: bool) -> None:

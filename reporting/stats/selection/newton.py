@@ -8,8 +8,10 @@ from reporting.stats.arrays import Bools, Floats
 from reporting.stats.selection.likelihood import SelectionModel, SelectionPoint
 
 MOST_STEPS = 80
-# On the squared length of a step in standard errors. The last step is still taken, which squares it again.
-TOLERANCE = 1e-7
+# On a step's squared length in standard errors, per subject. The last step is taken, which squares it again.
+TOLERANCE = 1e-9
+# With no more than these a Hessian costs little more than a gradient, so every step is Newton's.
+_FEW_PARAMETERS = 60
 _LEAST_CURVATURE = 1e-10
 
 
@@ -20,38 +22,67 @@ class Maximum:
     log_likelihood: float
     converged: bool  # the gradient vanishes and the observed information is positive definite
     covariance: Floats  # the inverse of that information; zero for held parameters
-    tangent: Floats  # how the maximum moves with gamma, when that is held
+    tangent: Floats  # how the other parameters move with gamma, when that is held
 
 
 def maximise(
-    model: SelectionModel, start: Floats, free: Bools, *, limit: float = np.inf, tolerance: float = TOLERANCE
+    model: SelectionModel,
+    start: Floats,
+    free: Bools,
+    *,
+    guide: Floats | None = None,
+    limit: float = np.inf,
+    rough: bool = False,
 ) -> Maximum:
-    """Climbs from `start`, and stops early if a coefficient of the unseen outcome passes `limit`."""
-    unseen = slice(model.gamma, model.gamma + 2)
+    """Climbs from `start`, and stops early if a coefficient of the unseen outcome passes `limit`.
+
+    `guide` is the covariance of a fit nearby. A `rough` fit stops within a standard error of the top.
+    """
+    tolerance = 1.0 if rough else TOLERANCE * len(model.outcomes.seen)
     covariance, tangent = np.zeros((len(start), len(start))), np.zeros(len(start))
     with np.errstate(all="ignore"):
         point = _evaluated(model, start)
         if point is None:
             return Maximum(model, start, -np.inf, False, covariance, tangent)
         for _ in range(MOST_STEPS):
-            gradient, hessian = point.derivatives()
+            if guide is not None and len(start) > _FEW_PARAMETERS:
+                point = _coasted(point, guide, tolerance / 4, limit)
+            hessian = point.hessian()
             if not np.isfinite(hessian).all():
                 break
             covariance[np.ix_(free, free)], concave = _inverse(-hessian[np.ix_(free, free)])
-            step = covariance @ gradient
-            rise = float(step @ gradient)
+            step = covariance @ point.gradient()
+            rise = float(step @ point.gradient())
             if rise < tolerance:
-                tangent = covariance @ hessian[model.gamma]
-                tangent[model.gamma] = 1
                 last = point.parameters + concave * step
+                tangent = covariance @ hessian[model.gamma]
                 return Maximum(model, last, point.value + rise / 2, concave, covariance, tangent)
-            higher = _uphill(point, step, rise)
-            if higher is None:
+            if (higher := _uphill(point, step)) is None:
                 break
-            point = higher
-            if np.abs(point.parameters[unseen]).max() > limit:
+            point, guide = higher, covariance if concave else None
+            if _steepness(point) > limit:
                 break
     return Maximum(model, point.parameters, point.value, False, covariance, tangent)
+
+
+def _coasted(point: SelectionPoint, covariance: Floats, tolerance: float, limit: float) -> SelectionPoint:
+    """Quasi-Newton (BFGS) steps, which need no Hessian, for as long as they make good progress."""
+    rise = np.inf
+    while _steepness(point) <= limit:
+        step = covariance @ point.gradient()
+        before, rise = rise, step @ point.gradient()
+        if not tolerance < rise < before / 2 or (higher := _uphill(point, step)) is None:
+            break
+        moved, change = higher.parameters - point.parameters, point.gradient() - higher.gradient()
+        point = higher
+        if (curvature := moved @ change) > 0:
+            projection = np.eye(len(step)) - np.outer(moved, change) / curvature
+            covariance = projection @ covariance @ projection.T + np.outer(moved, moved) / curvature
+    return point
+
+
+def _steepness(point: SelectionPoint) -> float:
+    return float(np.abs(point.parameters[point.model.unseen]).max())
 
 
 def _evaluated(model: SelectionModel, parameters: Floats) -> SelectionPoint | None:
@@ -75,12 +106,11 @@ def _inverse(information: Floats) -> tuple[Floats, bool]:
     return np.linalg.inv(scaled) / scales, True
 
 
-def _uphill(point: SelectionPoint, step: Floats, rise: float) -> SelectionPoint | None:
-    unseen = slice(point.model.gamma, point.model.gamma + 2)
+def _uphill(point: SelectionPoint, step: Floats) -> SelectionPoint | None:
     # The likelihood can have several peaks in gamma: a start should find its own, not leap past it.
-    stride = 0.5 + np.abs(point.parameters[unseen]).max()
-    length = stride / max(stride, np.abs(step[unseen]).max())
-    rounding = 1e-13 * abs(point.value)
+    stride = 0.5 + _steepness(point)
+    length = stride / max(stride, np.abs(step[point.model.unseen]).max())
+    rise, rounding = step @ point.gradient(), 1e-13 * abs(point.value)
     for _ in range(30):
         trial = _evaluated(point.model, point.parameters + length * step)
         if trial is not None and trial.value >= point.value + 1e-4 * length * rise - rounding:

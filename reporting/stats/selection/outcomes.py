@@ -1,56 +1,43 @@
 """The outcome half of a selection model: the repeated-measures likelihood, with its derivatives.
 
-It is held by subject, not by pattern as for REML, because dropout adds a term that is not a cross-product.
-
-Its parameters are the coefficients, then the lower triangle of the covariance Σ. For a subject, K is the
-inverse of the observed block of Σ, padded with zeros, and the *pull* is the derivative of the log
-likelihood with respect to the subject's means. Σ times the pull is the expected residual at every visit.
+Its parameters are the coefficients, then the lower triangle of the covariance Σ. A subject's *pull* is the
+derivative of the log likelihood in the subject's means; Σ times the pull is the expected residual at every
+visit. Dropout changes the pull, subject by subject, which is why REML's fixed cross-products do not suffice.
 """
-
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.arrays import Floats, Ints
+from reporting.stats.normal.cross_products import CrossProducts
+from reporting.stats.normal.model import Model, group_rows
 from reporting.stats.normal.reml import entry_basis
 from reporting.stats.selection.cells import CellDesign
 
 
-@dataclass(frozen=True)
 class Outcomes:
-    values: Floats  # (subjects, visits), zero where missing
-    seen: Bools  # (subjects, visits)
-    by_visit: Floats  # (subjects, columns) with a coefficient at each visit
-    shared: Floats  # (subjects, columns) with one coefficient
+    """A repeated-measures model, with all that does not depend on its parameters."""
 
-    @property
-    def visits(self) -> int:
-        return int(self.seen.shape[1])
+    def __init__(self, model: Model) -> None:
+        self.model, self.visits, self.seen = model, model.visits, model.seen
+        self.values = np.nan_to_num(model.outcome)
+        self.design = CellDesign(np.repeat(model.x[:, None], self.visits, axis=1), model.z)
+        # (visits², entries): from the lower triangle of Σ to the whole of it.
+        self.unfold = entry_basis(self.visits).reshape(-1, self.visits**2).T
+        self.size = self.design.size + self.unfold.shape[1]
 
-    @cached_property
-    def design(self) -> CellDesign:
-        return CellDesign(np.repeat(self.by_visit[:, None], self.visits, axis=1), self.shared)
-
-    @cached_property
-    def patterns(self) -> tuple[Bools, Ints]:
-        """The distinct rows of `seen`, and each subject's position among them."""
-        return np.unique(self.seen, axis=0, return_inverse=True)
-
-    @cached_property
-    def unfold(self) -> Floats:
-        """(visits², elements): from the lower triangle of Σ to the whole of it."""
-        return entry_basis(self.visits).reshape(-1, self.visits**2).T
-
-    @cached_property
-    def size(self) -> int:
-        return int(self.design.size + self.unfold.shape[1])
+        self.products = CrossProducts.by_pattern(model)
+        self.groups = [rows for rows in group_rows(self.seen) if self.seen[rows[0]].any()]
+        self.columns = [np.concatenate([model.x[rows], model.z[rows]], axis=1) for rows in self.groups]
+        # Subjects with no outcome point past the last pattern.
+        self.pattern = np.full(len(self.seen), len(self.groups))
+        for position, rows in enumerate(self.groups):
+            self.pattern[rows] = position
 
     def covariance(self, parameters: Floats) -> Floats:
         return (self.unfold @ parameters[self.design.size : self.size]).reshape(self.visits, self.visits)
 
     def pairs(self, left: Floats, right: Floats) -> Floats:
-        """(rows, elements): the derivative of left' Σ right, for each row of the two."""
+        """(rows, entries): the derivative of left' Σ right, for each row of the two."""
         return (left[:, :, None] * right[:, None]).reshape(len(left), self.visits**2) @ self.unfold
 
 
@@ -62,60 +49,50 @@ class NormalPoint:
         self.mean = outcomes.design.predict(parameters[: outcomes.design.size])
         self.covariance = outcomes.covariance(parameters)
         np.linalg.cholesky(self.covariance)
-        patterns, pattern = outcomes.patterns
-        both = patterns[:, :, None] & patterns[:, None]
-        padded = np.where(both, self.covariance, np.eye(outcomes.visits))
-        self.precision = (np.linalg.inv(padded) * both)[pattern]
+        self._precisions, padded = outcomes.products.precisions(self.covariance)
+        self._or_none = np.concatenate([self._precisions, np.zeros_like(self._precisions[:1])])
         residual = outcomes.values - self.mean
-        self.pull = np.einsum("iab,ib->ia", self.precision, residual)
-        constant = np.linalg.slogdet(padded).logabsdet[pattern].sum() + outcomes.seen.sum() * np.log(
-            2 * np.pi
+        self.pull = self.solve(outcomes.pattern, residual)
+        volume = outcomes.products.count @ np.linalg.slogdet(padded).logabsdet
+        self.value = (
+            -float(outcomes.seen.sum() * np.log(2 * np.pi) + volume + np.vdot(self.pull, residual)) / 2
         )
-        self.value = -float(constant + np.vdot(self.pull, residual)) / 2
 
-    def derivatives(self, extra_pull: Floats, extra_spread: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the Hessian, given what dropout adds to each subject's pull and, (subjects,
-        visits, visits), to its outer product. Conditional moments curve just as the density does."""
-        outcomes, design, precision = self.outcomes, self.outcomes.design, self.precision
-        subjects, visits = self.pull.shape
-        pull = self.pull + extra_pull
-        spread = self.pull[:, :, None] * self.pull[:, None] + extra_spread - precision / 2
-        by_sigma = (spread.sum(axis=0) - precision.sum(axis=0) / 2).ravel() @ outcomes.unfold / 2
+    def solve(self, patterns: Ints, rows: Floats) -> Floats:
+        """Each row times the inverse of its pattern's block of Σ; zero at the missing visits."""
+        return np.asarray(np.einsum("iab,ib->ia", self._or_none[patterns], rows))
 
-        flat = precision.reshape(subjects, -1)
-        kronecker = (flat.T @ spread.reshape(subjects, -1)).reshape((visits,) * 4)
-        sigma_sigma = outcomes.unfold.T @ kronecker.transpose(0, 2, 1, 3).reshape(visits**2, -1)
+    def gradient(self, pull: Floats, bent: Floats) -> Floats:
+        """Given the pull with dropout's share in it, and what dropout adds to the sum of its outer products."""
+        outcomes = self.outcomes
+        by_sigma = pull.T @ pull + bent - np.tensordot(outcomes.products.count, self._precisions, 1)
+        return np.concatenate([outcomes.design.totals(pull), by_sigma.ravel() @ outcomes.unfold / 2])
 
-        # Rows are the coefficients. Columns are those too, then each pair of visits.
-        columns, split = outcomes.by_visit.shape[1], outcomes.by_visit.shape[1] * visits
-        information = np.zeros((design.size, design.size + visits**2))
-        factors = np.concatenate([outcomes.by_visit, pull], axis=1)
-        for column in range(columns):
-            sums = ((factors * outcomes.by_visit[:, [column]]).T @ flat).reshape(-1, visits, visits)
-            information[column:split:columns, :split] = sums[:columns].transpose(1, 2, 0).reshape(visits, -1)
-            information[column:split:columns, design.size :] = (
-                sums[columns:].swapaxes(0, 1).reshape(visits, -1)
-            )
-        if outcomes.shared.size:
-            summed = precision @ np.ones(visits)
-            paired = (pull[:, :, None] * summed[:, None]).reshape(subjects, -1)
-            information[split:, : design.size] = outcomes.shared.T @ design.rows(np.arange(subjects), summed)
-            information[split:, design.size :] = outcomes.shared.T @ paired
-            information[:split, split : design.size] = information[split:, :split].T
+    def hessian(self, pull: Floats, bent: Floats) -> Floats:
+        """The same, with `bent` by pattern. The unseen outcome's moments curve just as the density does."""
+        outcomes, visits, unfold = self.outcomes, self.outcomes.visits, self.outcomes.unfold
+        precisions, width = self._precisions, self.outcomes.model.x.shape[1]
+        pulls = [pull[rows] for rows in outcomes.groups]
+        spread = np.array([block.T @ block for block in pulls]) + bent
+        spread -= outcomes.products.count[:, None, None] * precisions / 2
+        sigma_sigma = np.tensordot(precisions, spread, (0, 0)).swapaxes(1, 2).reshape(visits**2, -1)
 
-        beta_sigma = information[:, design.size :] @ outcomes.unfold
-        top = np.concatenate([information[:, : design.size], beta_sigma], axis=1)
-        bottom = np.concatenate([beta_sigma.T, sigma_sigma @ outcomes.unfold], axis=1)
-        return np.concatenate([design.totals(pull), by_sigma]), -np.concatenate([top, bottom])
+        sums = np.array([columns.T @ block for columns, block in zip(outcomes.columns, pulls, strict=True)])
+        by_visit = np.tensordot(precisions, sums[:, :width], (0, 0)).swapaxes(1, 2)
+        common = np.tensordot(sums[:, width:], precisions.sum(axis=2), (0, 0))
+        beta_sigma = np.concatenate([part.reshape(-1, visits**2) for part in (by_visit, common)]) @ unfold
+        top = np.concatenate([outcomes.products.weighted_design(precisions), beta_sigma], axis=1)
+        return -np.concatenate([top, np.concatenate([beta_sigma.T, unfold.T @ sigma_sigma @ unfold], axis=1)])
 
     def one_step_ahead(self) -> tuple[Floats, Floats]:
         """Each outcome's mean and variance given those observed before it: (subjects, visits) twice."""
-        patterns, pattern = self.outcomes.patterns
+        pattern = self.outcomes.pattern
+        seen = np.pad(self.outcomes.products.seen, ((0, 1), (0, 0)))
         mean, variance = self.mean.copy(), np.empty_like(self.mean)
-        left = np.repeat(self.covariance[None], len(patterns), axis=0)
+        left = np.repeat(self.covariance[None], len(seen), axis=0)
         for visit in range(self.outcomes.visits):
             variance[:, visit] = left[pattern, visit, visit]
-            gain = left[:, visit] / left[:, visit, [visit]] * patterns[:, [visit]]
+            gain = left[:, visit] / left[:, visit, [visit]] * seen[:, [visit]]
             surprise = self.outcomes.values[:, [visit]] - mean[:, [visit]]
             mean[:, visit + 1 :] += gain[pattern, visit + 1 :] * surprise
             left -= gain[:, :, None] * left[:, None, visit]
