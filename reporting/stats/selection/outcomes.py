@@ -63,7 +63,7 @@ class NormalPoint:
         return np.asarray(np.einsum("iab,ib->ia", self._or_none[patterns], rows))
 
     def gradient(self, pull: Floats, bent: Floats) -> Floats:
-        """Given the pull with dropout's share in it, and what dropout adds to the sum of its outer products."""
+        """`pull` includes dropout's share, and `bent` is what dropout adds to its outer products' sum."""
         outcomes = self.outcomes
         by_sigma = pull.T @ pull + bent - np.tensordot(outcomes.products.count, self._precisions, 1)
         return np.concatenate([outcomes.design.totals(pull), by_sigma.ravel() @ outcomes.unfold / 2])
