@@ -43,6 +43,7 @@ def _overall(trial: Trial) -> pd.DataFrame:
         "primary_visit": trial.visits[trial.primary],
         "outcome_label": trial.outcome_label,
         "observed_sd": _sd(trial.outcome[~missing, trial.primary]),
+        "observed": (~missing).sum(),
         "missing": missing.sum(),
         "missing_share": missing.mean(),
         "missing_any_visit": trial.missing.sum(),
@@ -60,7 +61,7 @@ def _variables(trial: Trial) -> pd.DataFrame:
     }
     return pd.DataFrame(
         {"role": role, "name": each.name, "label": each.label, "levels": len(each.levels)}
-        | {"by_visit": each.by_visit, "filled": each.filled}
+        | {"second_level": "".join(each.levels[1:2]), "by_visit": each.by_visit, "filled": each.filled}
         for role, variables in roles.items()
         for each in variables
     )

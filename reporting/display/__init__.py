@@ -1,0 +1,1 @@
+"""How numbers and names are printed, the same in figures as in text."""

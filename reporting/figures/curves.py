@@ -1,0 +1,106 @@
+"""The one-way sweep: the effect and its p-value along delta."""
+
+from collections.abc import Iterator
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from reporting.display.numbers import as_written
+from reporting.display.terms import Terms
+from reporting.figures.style import (
+    BAND,
+    BLUE,
+    GREY,
+    ORANGE,
+    legend_below,
+    margin_line,
+    panels,
+    scaled,
+    sheets,
+    wrapped,
+)
+from reporting.tables import Row, Table, Tables
+
+_LEAST_P = 1e-4
+
+
+def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
+    curves = tables["delta_curve"]
+    for arms in sheets(curves.distinct("arm")):
+        figure, all_axes = panels(len(arms), 2.9 if len(names.compared) == 1 else 2.6, sharey=True)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            curve, point = curves.where(arm=arm), _point(tables, arm)
+            delta = curve.numbers("delta")
+            band = curve.numbers("lower"), curve.numbers("upper")
+            axes.plot(delta, curve.numbers("estimate"), color=BLUE, label="Estimate")
+            axes.fill_between(delta, *band, color=BAND, linewidth=0, label=f"{names.level} CI")
+            axes.plot(delta, curve.numbers(names.limit), color=BLUE, linewidth=0.7)
+            margin_line(axes, "y", names)
+            mar = names.at_primary(tables["estimates"]).one(method="mar", arm=arm)
+            axes.plot([0, 0], [mar.lower, mar.upper], color="black", linewidth=1)
+            axes.plot(0, mar.estimate, "D", color="black", markersize=5, label="MAR")
+            _mark_root(axes, point, names.margin, names)
+            _label(axes, curve, names, len(arms))
+        all_axes[0].set_ylabel(wrapped(names.effect.label(names.effect_label), 1.9))
+        scaled(all_axes[0], "y", names.effect)
+        legend_below(figure, all_axes)
+        yield figure
+
+
+def p_values(tables: Tables, names: Terms) -> Iterator[Figure]:
+    curves = tables["delta_curve"]
+    for arms in sheets(curves.distinct("arm")):
+        figure, all_axes = panels(len(arms), 2.4, sharey=True)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            curve = curves.where(arm=arm)
+            p = [max(value, 1e-300) for value in curve.numbers("p")]
+            axes.plot(curve.numbers("delta"), p, color=BLUE, label="Two-sided p-value")
+            axes.axhline(
+                names.alpha,
+                color="black",
+                linewidth=0.8,
+                label=f"Significance level ({as_written(names.alpha)})",
+            )
+            _mark_root(axes, _point(tables, arm), names.alpha, names)
+            _label(axes, curve, names, len(arms))
+        all_axes[0].set(yscale="log", ylim=(min(_LEAST_P, names.alpha / 10), 1.2), ylabel="p-value")
+        all_axes[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: as_written(value)))
+        all_axes[0].yaxis.set_minor_locator(NullLocator())
+        legend_below(figure, all_axes)
+        yield figure
+
+
+def _point(tables: Tables, arm: str) -> Row:
+    in_control = tables["delta_curve"].where(arm=arm).rows[0].shifted == "control"
+    return tables["tipping_points"].one(
+        sweep="delta_control" if in_control else "delta", strategy="mar", arm=arm
+    )
+
+
+def _mark_root(axes: Axes, point: Row, height: float, names: Terms) -> None:
+    if point.value == "":
+        return
+    label = "Tipping point" if point.status == "tips" else "Shift needed"
+    if point.by_interval:
+        label = "Limit reached by a wider interval"
+    axes.axvline(point.value, color=GREY, linewidth=0.7, linestyle="--")
+    axes.plot(point.value, height, "o", color=ORANGE, markeredgecolor="black", markersize=6.5, label=label)
+    axes.annotate(
+        f"δ = {names.shift.signed(point.value)}",
+        (point.value, 1),
+        (0, 3),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        ha="center",
+    )
+
+
+def _label(axes: Axes, curve: Table, names: Terms, count: int) -> None:
+    first = curve.rows[0]
+    shifted = first.arm if first.shifted == "active" else names.control
+    axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in the missing outcomes of {shifted}"), 5.3 / count))
+    axes.locator_params(axis="x", nbins=10 // count + 1, steps=[1, 2, 5, 10])
+    axes.margins(x=0.02)
+    if len(names.compared) > 1:
+        axes.set_title(wrapped(first.arm, 5 / count), pad=15)

@@ -1,0 +1,106 @@
+"""The analyses side by side, and what was imputed."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+
+from reporting.display.terms import METHODS, Terms
+from reporting.figures.style import (
+    BAND,
+    BLUE,
+    WIDTH,
+    legend_below,
+    margin_line,
+    panels,
+    scaled,
+    series,
+    sheets,
+    visit_ticks,
+    wrapped,
+)
+from reporting.tables import Tables
+
+
+def forest(tables: Tables, names: Terms) -> Iterator[Figure]:
+    shown = names.at_primary(tables["estimates"])
+    if not tables["trial"].one().missing_any_visit:
+        return
+    for arms in sheets(names.compared):
+        headed = len(names.compared) > 1
+        rows = [row for arm in arms for row in [*([arm] * headed), *shown.where(arm=arm)]]
+        figure, (axes,) = panels(1, 0.95 + 0.18 * len(rows))
+        for y, row in enumerate(rows):
+            if not isinstance(row, str):
+                colour = "black" if row.method == "mar" else BLUE
+                axes.plot([row.lower, row.upper], [y, y], color=colour)
+                axes.plot(row.estimate, y, "D" if row.method == "mar" else "s", color=colour, markersize=4.5)
+        margin_line(axes, "x", names)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        labels = [wrapped(row, 2.2) if isinstance(row, str) else METHODS[row.method] for row in rows]
+        axes.set_yticks(range(len(rows)), labels)
+        for label, row in zip(axes.get_yticklabels(), rows, strict=True):
+            label.set_fontweight("bold" if isinstance(row, str) else "normal")
+        numbers = axes.secondary_yaxis("right")
+        numbers.set_ticks(
+            range(len(rows)), ["" if isinstance(row, str) else names.effect.result(row) for row in rows]
+        )
+        for side, part in (("left", axes), ("right", numbers)):
+            part.spines[side].set_visible(False)
+            part.tick_params(axis="y", length=0, pad=8)
+        axes.locator_params(axis="x", nbins=6)
+        scaled(axes, "x", names.effect)
+        side = "Higher" if names.benefit > 0 else "Lower"
+        favoured = "the compared arm" if headed else arms[0]
+        axes.set_xlabel(
+            wrapped(f"{names.effect.label(names.effect_label)}; {side.lower()} favours {favoured}", 4.2)
+        )
+        legend_below(figure, [axes])
+        yield figure
+
+
+def imputed(tables: Tables, names: Terms) -> Iterator[Figure]:
+    rows = tables["imputed_values"].rows
+    if not rows:
+        return
+    figure, (axes,) = panels(1, min(7.5, 0.8 + 0.23 * len(rows)))
+    places = [position + 0.5 * names.arms.index(row.arm) for position, row in enumerate(rows)]
+    for y, row in zip(places, rows, strict=True):
+        fill = "white" if row.source == "observed" else BAND
+        axes.plot([row.p05, row.p95], [y, y], color="black", linewidth=0.7, zorder=1)
+        axes.barh(
+            y, row.p75 - row.p25, 0.65, row.p25, facecolor=fill, edgecolor="black", linewidth=0.7, zorder=2
+        )
+        axes.plot([row.median] * 2, [y - 0.32, y + 0.32], color="black", solid_capstyle="butt", zorder=3)
+        axes.plot(row.mean, y, "D", color=BLUE, zorder=4)
+    axes.use_sticky_edges = False
+    axes.set_yticks(places, [wrapped(f"{row.arm}, {row.source} (n = {row.subjects:.0f})", 3) for row in rows])
+    axes.invert_yaxis()
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel(wrapped(names.outcome.label(names.outcome_label), 3.6))
+    yield figure
+
+
+def trajectories(tables: Tables, names: Terms) -> Iterator[Figure]:
+    """What each assumption does to the arm's mean over time."""
+    means = tables["adjusted_means"]
+    strategies = tables["delta_grid"].distinct("strategy")
+    if (
+        len(strategies) < 2
+        or len(names.visits) < 2
+        or not tables["trial"].one().missing
+        or names.measure != "mean_difference"
+    ):
+        return
+    for arms in sheets(names.compared):
+        figure, all_axes = panels(len(arms), 3.0, sharey=True)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            control = means.where(method="mar", arm=names.control).numbers("estimate")
+            axes.plot(control, label=f"{names.control} under MAR", **series(0))
+            for position, strategy in enumerate(strategies, start=1):
+                values = means.where(method=strategy, arm=arm).numbers("estimate")
+                axes.plot(values, label=METHODS[strategy], linewidth=1, **series(position))
+            axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
+            visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
+        all_axes[0].set_ylabel(wrapped(names.outcome.label("Adjusted mean"), 1.9))
+        legend_below(figure, all_axes)
+        yield figure

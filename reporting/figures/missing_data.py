@@ -1,0 +1,69 @@
+"""Who left when, and how they were doing."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from reporting.display.terms import Terms
+from reporting.figures.style import (
+    BLUE,
+    WIDTH,
+    legend_below,
+    panels,
+    scaled,
+    series,
+    sheets,
+    visit_ticks,
+    wrapped,
+)
+from reporting.tables import Tables
+
+FEWEST_SUBJECTS = 3
+
+
+def dropout(tables: Tables, names: Terms) -> Iterator[Figure]:
+    if len(names.visits) < 2 or not any(tables["missingness"].numbers("dropouts")):
+        return
+    figure, (axes,) = panels(1, 2.3)
+    for position, arm in enumerate(names.arms):
+        axes.plot(
+            tables["missingness"].where(arm=arm).numbers("remaining_share"), label=arm, **series(position)
+        )
+    axes.set_ylim(max(0, min(axes.get_ylim()[0] - 0.02, 0.8)), 1.01)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+    axes.set(ylabel="Subjects still in follow-up", xlabel="Visit")
+    visit_ticks(axes, names, WIDTH - 0.7)
+    legend_below(figure, [axes])
+    yield figure
+
+
+def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
+    rows = [row for row in tables["profiles"] if row.observed >= FEWEST_SUBJECTS]
+    if all(row.last_visit == names.visits[-1] for row in rows):
+        return
+    for arms in sheets(names.arms):
+        figure, all_axes = panels(len(arms), 2.8, sharey=True)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            for last in names.visits:
+                group = [row for row in rows if (row.arm, row.last_visit) == (arm, last)]
+                if not group:
+                    continue
+                x, y = [names.visits.index(row.visit) for row in group], [row.mean for row in group]
+                if last == names.visits[-1]:
+                    axes.plot(x, y, color="black", linewidth=1.8, marker="o", label="Seen at the last visit")
+                else:
+                    look = {
+                        "marker": "s",
+                        "markevery": [-1],
+                        "label": "Dropped out, ending at the last visit seen",
+                    }
+                    axes.plot(x, y, color=BLUE, linewidth=1, linestyle="--", **look)  # type: ignore[arg-type]
+                axes.annotate(f"{group[0].subjects:.0f}", (x[-1], y[-1]), (4, 2), textcoords="offset points")
+            axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
+            visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
+        all_axes[0].set_ylabel(wrapped(names.outcome.label("Observed mean"), 1.9))
+        scaled(all_axes[0], "y", names.outcome)
+        legend_below(figure, all_axes)
+        yield figure

@@ -1,0 +1,147 @@
+"""One look for every figure: 9-point black text, and marks that differ in more than colour."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import cycle, islice
+from typing import Any, TypeVar
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from reporting.display.numbers import Scale, as_written
+from reporting.display.terms import Terms
+
+WIDTH = 6.2  # inches: the text block of an A4 page, the narrower paper
+BLUE, ORANGE, BAND, GREY = "#0b4f8a", "#c4500a", "#d3e1ee", "#707070"
+_SERIES = [
+    ("black", "o", "--"),
+    (BLUE, "s", "-"),
+    (ORANGE, "^", "-."),
+    ("#00795c", "D", ":"),
+    ("#8e4585", "v", (0, (5, 1, 1, 1, 1, 1))),
+    (GREY, "P", (0, (7, 2))),
+]
+_PANELS = 3
+_SETTINGS: Any = {
+    "font.family": "STIXGeneral",
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 12),
+    "figure.labelsize": 9,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.4,
+    "legend.handletextpad": 0.6,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tipping-report",
+    "text.parse_math": False,  # a $ in a user's label is a $
+}
+
+Item = TypeVar("Item")
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Ours alone, whatever `matplotlibrc` says; the caller's settings come back afterwards."""
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_SETTINGS)
+        # The text stays text, and the typesetter finds the font for it or stops the run.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def to_svg(figure: Figure) -> str:
+    saved = io.StringIO()
+    figure.savefig(saved, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return saved.getvalue()
+
+
+def panels(count: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    return figure, list(figure.subplots(1, count, squeeze=False, **options)[0])
+
+
+def sheets(items: Sequence[Item]) -> list[Sequence[Item]]:
+    """As many panels as stay legible side by side, shared evenly."""
+    size = -(-len(items) // -(-len(items) // _PANELS)) if items else 1
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def series(position: int) -> dict[str, Any]:
+    colour, marker, dashes = next(islice(cycle(_SERIES), position, None))
+    return {"color": colour, "marker": marker, "linestyle": dashes}
+
+
+def wrapped(text: str, inches: float) -> str:
+    return textwrap.fill(text, max(8, int(inches * 17)))
+
+
+def legend_below(figure: Figure, axes: Sequence[Axes]) -> None:
+    """One legend for all panels, in as many columns as fit."""
+    entries = {
+        line.get_label(): line for each in axes for line in (*each.lines, *each.collections, *each.patches)
+    }
+    # A user's label may start with an underscore; only matplotlib's own placeholders are left out.
+    named = {
+        wrapped(str(label), 5): line
+        for label, line in entries.items()
+        if label and not _placeholder(str(label))
+    }
+    lengths = [len(label) + 10 for label in named]
+    columns = len(named) if sum(lengths) <= 112 else max(1, 112 // max(lengths))
+    figure.legend(named.values(), named.keys(), loc="outside lower center", ncols=columns)
+
+
+def _placeholder(label: str) -> bool:
+    return label.startswith(("_child", "_nolegend"))
+
+
+def scaled(axes: Axes, which: str, scale: Scale) -> None:
+    """Ticks as the text prints them, with the data left as the tables hold them."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if scale.log:
+        axes.set(**{f"{which}scale": "log"})
+        low, high = sorted(axis.get_view_interval())
+        within = (1.0,) if high / low > 200 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 5, 7)
+        axis.set_major_locator(LogLocator(subs=within))
+        axis.set_minor_locator(NullLocator())
+    if scale.log or scale.factor != 1:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: as_written(round(value * scale.factor, 9))))
+
+
+def margin_line(axes: Axes, which: str, names: Terms) -> None:
+    rule = axes.axvline if which == "x" else axes.axhline
+    if names.margin == names.no_effect:
+        rule(names.margin, color="black", linewidth=0.8, label="No difference")
+    else:
+        rule(names.no_effect, color=GREY, linewidth=0.6, linestyle=":")
+        rule(
+            names.margin,
+            color="black",
+            linewidth=0.8,
+            label=f"Margin ({names.effect.as_written(names.margin)})",
+        )
+
+
+def visit_ticks(axes: Axes, names: Terms, inches: float) -> None:
+    """Slanted where the names would collide."""
+    crowded = len(names.visits) * (max(map(len, names.visits)) + 2) > 16 * inches
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    labels = [textwrap.shorten(visit, 24, placeholder="…") for visit in names.visits]
+    axes.set_xticks(range(len(labels)), labels, **slant)
+    axes.set_xlim(-0.3, len(labels) - 0.7)
