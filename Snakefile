@@ -4,8 +4,6 @@
     snakemake --configfile PLAN --config output=DIR     your own plan
 """
 
-import sys
-
 from reporting.steps.session import Session
 
 session = Session(workflow, config)

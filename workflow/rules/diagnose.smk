@@ -9,6 +9,6 @@ rule diagnose:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} diagnose {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"

@@ -9,7 +9,7 @@ rule draw_diagnose:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} draw_diagnose {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
 
@@ -25,7 +25,7 @@ rule draw_select:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} draw_select {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
 
@@ -41,6 +41,6 @@ rule draw_sweep:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} draw_sweep {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"

@@ -9,6 +9,6 @@ rule impute:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} impute {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"

@@ -10,7 +10,7 @@ rule report:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} report {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
 
@@ -29,6 +29,6 @@ rule publish:
         step=session.command,
     localrule: True
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} publish {wildcards.analysis:q} {output.pdf:q} {input:q} 2> {log:q}"

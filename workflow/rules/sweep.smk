@@ -9,7 +9,7 @@ rule sweep:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} sweep {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
 
@@ -25,6 +25,6 @@ rule select:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} select {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"

@@ -7,7 +7,7 @@ rule read:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} read {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
 
@@ -23,6 +23,6 @@ rule validate:
     params:
         step=session.command,
     conda:
-        sys.prefix
+        "../environment.yaml"
     shell:
         "{params.step:q} validate {wildcards.analysis:q} {output:q} {input:q} 2> {log:q}"
