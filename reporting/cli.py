@@ -43,6 +43,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     init.set_defaults(command=_init)
 
+    schema = commands.add_parser("schema", help="print the plan's JSON Schema, for an editor")
+    schema.set_defaults(command=_schema)
+
     verify = commands.add_parser("verify", help="check an output folder; exit status 0 only if all holds")
     verify.add_argument("folder", type=Path, metavar="DIR")
     verify.add_argument("--rerun", action="store_true", help="also build it again, and compare")
@@ -88,6 +91,13 @@ def _init(arguments: argparse.Namespace) -> bool:
     except OSError as error:
         raise Refusal(f"Cannot write {plan}: {error.strerror}. Name another file with --output.") from error
     print(f"Wrote {plan}. Make the choices that it lists, then: tipping-report run {plan}")
+    return True
+
+
+def _schema(arguments: argparse.Namespace) -> bool:
+    from reporting.plan.json_schema import plan_schema
+
+    print(plan_schema().rstrip())
     return True
 
 

@@ -66,3 +66,24 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate(keys)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise Refusal(f"{path} cannot be read as a manifest.") from error
+
+
+def is_current(folder: Path, provenance: Record) -> bool:
+    """Whether the folder was made from these very inputs, and none of its files has changed since."""
+    try:
+        manifest = read_manifest(folder)
+    except Refusal:
+        return False
+    return (
+        manifest.fingerprint == provenance["fingerprint"]
+        and [source.model_dump() for source in manifest.inputs] == provenance["inputs"]
+        and manifest.outputs.items() <= folder_hashes(folder).items()
+    )
+
+
+def holds_results(folder: Path) -> bool:
+    """Whether we wrote the folder under this name. A copy that someone made under another is theirs."""
+    try:
+        return read_manifest(folder).analysis == folder.name
+    except Refusal:
+        return False

@@ -11,23 +11,20 @@ import sys
 import traceback
 from pathlib import Path
 
-# A step is short and its arrays are freed by reference counts, so collecting would only slow its imports.
-gc.disable()
-
-from reporting.errors import Refusal  # noqa: E402
-from reporting.steps import jobs, output, work  # noqa: E402
+from reporting.errors import Refusal
+from reporting.steps import output, work
 
 
 def main(work_folder: str, step: str, name: str, made: str, *inputs: str) -> int:
     _show_progress(name)
     folder, target = Path(work_folder), Path(made)
     try:
-        run = work.load(folder / work.RUN)
         if step == "publish":
-            output.publish(Path(inputs[0], "appendix"), run.output, name)
+            output.publish(Path(inputs[0], "appendix"), target.parent)
         else:
-            with work.drafted(target) as draft:
-                jobs.STEPS[step](jobs.Job(run, name, list(map(Path, inputs)), target, draft))
+            from reporting.steps.jobs import run_step  # publishing need not wait for these imports
+
+            run_step(work.load(folder / work.RUN), step, name, target, list(map(Path, inputs)))
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         work.note_failure(folder, name, work.Failure(step, list(refusal.problems)))
@@ -52,6 +49,8 @@ def _show_progress(name: str) -> None:
 
 
 if __name__ == "__main__":
+    # A step is short and its arrays are freed by reference counts, so collecting would only slow its imports.
+    gc.disable()
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()

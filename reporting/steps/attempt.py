@@ -79,7 +79,7 @@ class Attempt:
         wanted = self.run.provenance if self.run else {}
         ours = runlog.published(earlier)
         current = set()
-        present = {path.name for path in self.folder.iterdir() if output.holds_results(path)}
+        present = {path.name for path in self.folder.iterdir() if manifest.holds_results(path)}
         for name in sorted(present | wanted.keys()):
             folder = self.folder / name
             if output.is_vacant(folder):
@@ -89,7 +89,7 @@ class Attempt:
                     f"{folder} is in the way, and tipping-report did not write it. "
                     "Move it, or choose another output folder or another name for the analysis."
                 )
-            elif name in wanted and not afresh and output.is_current(folder, wanted[name]):
+            elif name in wanted and not afresh and manifest.is_current(folder, wanted[name]):
                 current.add(name)
             else:
                 self._set_aside(name)
@@ -120,7 +120,7 @@ class Attempt:
         try:
             if run:
                 for name, provenance in run.provenance.items():
-                    if output.is_current(self.folder / name, provenance):
+                    if manifest.is_current(self.folder / name, provenance):
                         results[name] = _published(self.folder / name, provenance)
                     else:
                         failures[name] = work.failures(run.work, name)

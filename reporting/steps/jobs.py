@@ -11,7 +11,7 @@ from reporting.audit.hashes import file_hash
 from reporting.errors import Refusal
 from reporting.plan.schema import Analysis, Layout
 from reporting.steps.run import Run
-from reporting.steps.work import load, save
+from reporting.steps.work import drafted, load, save
 from reporting.tables import SavedTables, join_tables, write_tables
 
 if TYPE_CHECKING:
@@ -143,3 +143,8 @@ STEPS: dict[str, Callable[[Job], None]] = {
     "draw_sweep": partial(draw, "sweep"),
     "report": report,
 }
+
+
+def run_step(run: Run, step: str, name: str, output: Path, inputs: list[Path]) -> None:
+    with drafted(output) as draft:
+        STEPS[step](Job(run, name, inputs, output, draft))

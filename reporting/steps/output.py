@@ -5,39 +5,14 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reporting.audit.hashes import folder_hashes
 from reporting.audit.layout import SUPERSEDED
-from reporting.audit.manifest import read_manifest
-from reporting.audit.provenance import Record
-from reporting.errors import Refusal
 from reporting.steps.work import drafted
 
 
-def publish(made: Path, output: Path, name: str) -> None:
-    with drafted(output / name) as draft:
+def publish(made: Path, folder: Path) -> None:
+    with drafted(folder) as draft:
         shutil.copytree(made, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        set_aside(output, name)
-
-
-def is_current(folder: Path, provenance: Record) -> bool:
-    """Whether the folder was made from these very inputs, and none of its files has changed since."""
-    try:
-        manifest = read_manifest(folder)
-    except Refusal:
-        return False
-    return (
-        manifest.fingerprint == provenance["fingerprint"]
-        and [source.model_dump() for source in manifest.inputs] == provenance["inputs"]
-        and manifest.outputs.items() <= folder_hashes(folder).items()
-    )
-
-
-def holds_results(folder: Path) -> bool:
-    """Whether we wrote the folder under this name. A copy that someone made under another is theirs."""
-    try:
-        return read_manifest(folder).analysis == folder.name
-    except Refusal:
-        return False
+        set_aside(folder.parent, folder.name)
 
 
 def is_vacant(path: Path) -> bool:

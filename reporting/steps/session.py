@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from reporting.audit.manifest import is_current
 from reporting.errors import Refusal
 from reporting.plan.load import PlanRefusal
 from reporting.resources import PACKAGE
 from reporting.steps import summary, work
 from reporting.steps.attempt import Attempt
-from reporting.steps.output import is_current
 from reporting.steps.request import Request
 from reporting.steps.run import plan_run, work_folder
 

@@ -6,7 +6,8 @@ import pytest
 
 from reporting.errors import Refusal
 from reporting.plan.load import load_plan, parse_plan
-from reporting.steps import jobs, work
+from reporting.steps import work
+from reporting.steps.jobs import run_step
 from reporting.steps.request import EXAMPLE, Request
 from reporting.steps.run import plan_run
 from reporting.tables import SavedTables, join_tables
@@ -59,17 +60,12 @@ def test_the_fingerprint_knows_contents_and_not_paths(tmp_path):
     assert planned(tmp_path, renamed).provenance["primary"]["fingerprint"] != fingerprint
 
 
-def run_step(run, step, name, output, inputs=()):
-    with work.drafted(output) as draft:
-        jobs.STEPS[step](jobs.Job(run, name, list(inputs), output, draft))
-
-
 def test_forty_analyses_read_their_file_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_study(tmp_path)
     run = planned(tmp_path, PLAN | {"analyses": {f"a{number}": PRIMARY for number in range(40)}})
     (shared,) = run.shared
-    run_step(run, "read", "_shared", shared)
+    run_step(run, "read", "_shared", shared, [])
     (tmp_path / "trial.csv").unlink()
     for name in run.plan.analyses:
         run_step(run, "validate", name, run.paths[name, "validate"], [shared])
@@ -82,7 +78,7 @@ def test_data_that_change_after_they_were_hashed_are_refused(tmp_path, monkeypat
     run = planned(tmp_path)
     (tmp_path / "trial.csv").write_bytes((tmp_path / "trial.csv").read_bytes() + b"\n")
     with pytest.raises(Refusal, match="changed while the workflow was running"):
-        run_step(run, "validate", "primary", run.paths["primary", "validate"])
+        run_step(run, "validate", "primary", run.paths["primary", "validate"], [])
     assert not any((run.work / "primary").iterdir())
 
 
