@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from reporting.display.terms import Terms, terms
-from reporting.figures import curves, estimates, maps, missing_data
+from reporting.figures import curves, estimates, maps, missing_data, selection
 from reporting.figures.style import house_style, to_svg
 from reporting.plan.schema import Analysis
 from reporting.tables import Tables
@@ -15,7 +15,7 @@ Drawing = Callable[[Tables, Terms], Iterator[Figure]]
 
 FIGURES: dict[str, dict[str, Drawing]] = {
     "diagnose": {"dropout": missing_data.dropout, "profiles": missing_data.profiles},
-    "select": {},
+    "select": {"selection_sweep": selection.selection_sweep},
     "sweep": {
         "sweep": curves.sweep,
         "p_values": curves.p_values,
@@ -23,7 +23,6 @@ FIGURES: dict[str, dict[str, Drawing]] = {
         "pattern_mixture": maps.pattern_mixture_map,
         "forest": estimates.forest,
         "imputed": estimates.imputed,
-        "trajectories": estimates.trajectories,
     },
 }
 

@@ -28,7 +28,7 @@ _LEAST_P = 1e-4
 def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
     curves = tables["delta_curve"]
     for arms in sheets(curves.distinct("arm")):
-        figure, all_axes = panels(len(arms), 2.9 if len(names.compared) == 1 else 2.6, sharey=True)
+        figure, all_axes = panels(len(arms), 3.0 if len(names.compared) == 1 else 2.4, sharey=True)
         for arm, axes in zip(arms, all_axes, strict=True):
             curve, point = curves.where(arm=arm), _point(tables, arm)
             delta = curve.numbers("delta")

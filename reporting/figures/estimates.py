@@ -8,14 +8,11 @@ from reporting.display.terms import METHODS, Terms
 from reporting.figures.style import (
     BAND,
     BLUE,
-    WIDTH,
     legend_below,
     margin_line,
     panels,
     scaled,
-    series,
     sheets,
-    visit_ticks,
     wrapped,
 )
 from reporting.tables import Tables
@@ -28,7 +25,7 @@ def forest(tables: Tables, names: Terms) -> Iterator[Figure]:
     for arms in sheets(names.compared):
         headed = len(names.compared) > 1
         rows = [row for arm in arms for row in [*([arm] * headed), *shown.where(arm=arm)]]
-        figure, (axes,) = panels(1, 0.95 + 0.18 * len(rows))
+        figure, (axes,) = panels(1, (0.7 if names.margin == names.no_effect else 0.95) + 0.18 * len(rows))
         for y, row in enumerate(rows):
             if not isinstance(row, str):
                 colour = "black" if row.method == "mar" else BLUE
@@ -54,7 +51,8 @@ def forest(tables: Tables, names: Terms) -> Iterator[Figure]:
         axes.set_xlabel(
             wrapped(f"{names.effect.label(names.effect_label)}; {side.lower()} favours {favoured}", 4.2)
         )
-        legend_below(figure, [axes])
+        if names.margin != names.no_effect:
+            legend_below(figure, [axes])
         yield figure
 
 
@@ -78,29 +76,3 @@ def imputed(tables: Tables, names: Terms) -> Iterator[Figure]:
     axes.tick_params(axis="y", length=0)
     axes.set_xlabel(wrapped(names.outcome.label(names.outcome_label), 3.6))
     yield figure
-
-
-def trajectories(tables: Tables, names: Terms) -> Iterator[Figure]:
-    """What each assumption does to the arm's mean over time."""
-    means = tables["adjusted_means"]
-    strategies = tables["delta_grid"].distinct("strategy")
-    if (
-        len(strategies) < 2
-        or len(names.visits) < 2
-        or not tables["trial"].one().missing
-        or names.measure != "mean_difference"
-    ):
-        return
-    for arms in sheets(names.compared):
-        figure, all_axes = panels(len(arms), 3.0, sharey=True)
-        for arm, axes in zip(arms, all_axes, strict=True):
-            control = means.where(method="mar", arm=names.control).numbers("estimate")
-            axes.plot(control, label=f"{names.control} under MAR", **series(0))
-            for position, strategy in enumerate(strategies, start=1):
-                values = means.where(method=strategy, arm=arm).numbers("estimate")
-                axes.plot(values, label=METHODS[strategy], linewidth=1, **series(position))
-            axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
-            visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
-        all_axes[0].set_ylabel(wrapped(names.outcome.label("Adjusted mean"), 1.9))
-        legend_below(figure, all_axes)
-        yield figure

@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from reporting.display.numbers import as_written
 from reporting.display.terms import Terms
-from reporting.figures.style import GREY, ORANGE, legend_below, panels, wrapped
+from reporting.figures.style import GREY, ORANGE, beside, legend_below, panels, wrapped
+from reporting.stats.arrays import Floats
 from reporting.tables import Table, Tables
 
 _SHADES = {"favourable": "white", "inconclusive": "#dcdcdc", "unfavourable": "#e0a37a"}
@@ -61,7 +62,7 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
     if min(len(x), len(y)) < 2:
         return None
 
-    def surface(column: str) -> np.ndarray:
+    def surface(column: str) -> Floats:
         return np.reshape(grid.numbers(column), (len(y), len(x)))
 
     figure, (axes,) = panels(1, 3.0)
@@ -81,7 +82,8 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
     ]
     if levels and high - low > 10.0**-names.effect.decimals:
         contours = axes.contour(x, y, estimate, levels, colors=GREY, linewidths=0.6, linestyles="solid")
-        axes.clabel(contours, fmt=lambda level: as_written(round(level, 12)), colors="black", fontsize=9)
+        for level, (line, *_) in zip(levels, contours.allsegs, strict=True):
+            _label_contour(axes, as_written(round(level, 12)), line, (x[0], y[0]), (x[-1], y[-1]))
         axes.plot([], [], color=GREY, linewidth=0.6, label="Estimate")
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     if _shows(axes, 0, 0):
@@ -90,6 +92,22 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
     if len(names.compared) > 1:
         axes.set_title(wrapped(grid.rows[0].arm, 5))
     return figure, axes
+
+
+def _label_contour(
+    axes: Axes, text: str, line: Floats, low: tuple[float, float], high: tuple[float, float]
+) -> None:
+    """Near the line's middle, inside the frame and off the row of markers. A corner's stub gets no label."""
+    size = np.subtract(high, low)
+    steps = np.linspace(0, len(line) - 1, 41)
+    points = np.column_stack([np.interp(steps, np.arange(len(line)), column) for column in line.T])
+    place, from_zero = (points - low) / size, np.abs(points / size)
+    inside = (np.abs(place - 0.5) < (0.46, 0.43)).all(axis=1)
+    usable = np.flatnonzero(
+        inside & ((from_zero[:, 1] > 0.07) | (np.ptp(place[:, 1]) < 0.2) & (from_zero[:, 0] > 0.1))
+    )
+    if len(usable):
+        beside(axes, text, *points[usable[len(usable) // 3]])
 
 
 def _shows(axes: Axes, x: float, y: float) -> bool:

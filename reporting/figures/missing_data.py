@@ -9,6 +9,7 @@ from reporting.display.terms import Terms
 from reporting.figures.style import (
     BLUE,
     WIDTH,
+    beside,
     legend_below,
     panels,
     scaled,
@@ -60,7 +61,7 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
                         "label": "Dropped out, ending at the last visit seen",
                     }
                     axes.plot(x, y, color=BLUE, linewidth=1, linestyle="--", **look)  # type: ignore[arg-type]
-                axes.annotate(f"{group[0].subjects:.0f}", (x[-1], y[-1]), (4, 2), textcoords="offset points")
+                beside(axes, f"{group[0].subjects:.0f}", x[-1], y[-1], 10)
             axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
             visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
         all_axes[0].set_ylabel(wrapped(names.outcome.label("Observed mean"), 1.9))

@@ -102,13 +102,19 @@ def legend_below(figure: Figure, axes: Sequence[Axes]) -> None:
         for label, line in entries.items()
         if label and not _placeholder(str(label))
     }
-    lengths = [len(label) + 10 for label in named]
-    columns = len(named) if sum(lengths) <= 112 else max(1, 112 // max(lengths))
+    lengths = [len(label) + 8 for label in named]
+    columns = len(named) if sum(lengths) <= 112 else max(1, 118 // max(lengths))
     figure.legend(named.values(), named.keys(), loc="outside lower center", ncols=columns)
 
 
 def _placeholder(label: str) -> bool:
     return label.startswith(("_child", "_nolegend"))
+
+
+def beside(axes: Axes, text: str, x: float, y: float, points: float = 0) -> None:
+    """A label, so many points to the right, on a patch that keeps it clear of lines."""
+    patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+    axes.annotate(text, (x, y), (points, 0), textcoords="offset points", ha="center", va="center", bbox=patch)
 
 
 def scaled(axes: Axes, which: str, scale: Scale) -> None:
