@@ -99,8 +99,10 @@ def _mark_root(axes: Axes, point: Row, height: float, names: Terms) -> None:
 def _label(axes: Axes, curve: Table, names: Terms, count: int) -> None:
     first = curve.rows[0]
     shifted = first.arm if first.shifted == "active" else names.control
-    axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in the missing outcomes of {shifted}"), 5.3 / count))
-    axes.locator_params(axis="x", nbins=10 // count + 1, steps=[1, 2, 5, 10])
+    titled = len(names.compared) > 1
+    place = "" if titled and shifted == first.arm else f" in the missing outcomes of {shifted}"
+    axes.set_xlabel(wrapped(names.shift.label(f"Shift δ{place}"), 5.3 / count))
+    axes.locator_params(axis="x", nbins=12 // count + 1, steps=[1, 2, 5, 10])
     axes.margins(x=0.02)
-    if len(names.compared) > 1:
+    if titled:
         axes.set_title(wrapped(first.arm, 5 / count), pad=15)
