@@ -47,10 +47,10 @@ def free_fits(
 
     path = _path(setting, terms, mars, steps)
     comparison = _likelihood_ratio(steps[0].best, steps[-1].best)
-    predicts = path.loc[path["kind"].isin(["arm", "covariate"]), "p_predicts"] < LIMITS["limit_p_predicts"]
+    path["predicts"] = (path["kind"] != "predictor") & (path["p_predicts"] < LIMITS["limit_p_predicts"])
     omissions = {
         "flag_against_diffuse": comparison["p"] < LIMITS["limit_p_against_diffuse"],
-        "flag_predicts": bool(predicts.any()),
+        "flag_predicts": bool(path["predicts"].any()),
     }
     against = {f"{name}_against_diffuse": value for name, value in comparison.items()}
 

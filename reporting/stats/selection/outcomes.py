@@ -9,8 +9,8 @@ import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.normal.cross_products import CrossProducts
+from reporting.stats.normal.likelihood import entry_basis
 from reporting.stats.normal.model import Model, group_rows
-from reporting.stats.normal.reml import entry_basis
 from reporting.stats.selection.cells import CellDesign
 
 
