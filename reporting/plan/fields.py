@@ -3,9 +3,10 @@
 import math
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -56,7 +57,7 @@ def word(value: Any) -> Any:
 def _text(value: Any) -> Any:
     if value is None:
         return ""
-    if isinstance(value, int | float | date):
+    if isinstance(value, Real | date):
         return str(value)
     return unicodedata.normalize("NFC", value).strip() if isinstance(value, str) else value
 
@@ -72,7 +73,7 @@ def _number(value: Any) -> Any:
 
 
 def _several(value: Any) -> Any:
-    return value if isinstance(value, list | tuple | range) else [value]
+    return list(value) if isinstance(value, Collection) and not isinstance(value, str | Mapping) else [value]
 
 
 def _located(path: Path, info: ValidationInfo) -> Path:

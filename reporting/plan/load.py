@@ -82,8 +82,8 @@ def _analysis(name: str, keys: Any, context: dict[str, Path]) -> tuple[Analysis 
         except ValidationError:
             return None, problems
     # A rule that trips over a key set aside would only repeat its problem.
-    sections = {str(place[0]) for place in faulty}
-    fresh = [p for p in analysis_problems(analysis) if p.split(":")[0] not in sections]
+    aside = {".".join(map(str, place[:depth])) for place in faulty for depth in (1, 2)}
+    fresh = [problem for problem in analysis_problems(analysis) if problem.split(":")[0] not in aside]
     return analysis, problems + [f"analyses.{name}.{problem}" for problem in fresh]
 
 

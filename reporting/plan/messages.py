@@ -33,7 +33,7 @@ _EXPECTED = {
 
 def reworded(error: ValidationError, model: type[Keys], *above: str) -> Iterator[str]:
     faults = error.errors()
-    advice = {f["loc"]: _unknown(model, f["loc"]) for f in faults if f["type"] == "extra_forbidden"}
+    advice = {f["loc"]: _unknown(f, model) for f in faults if f["type"] == "extra_forbidden"}
     for fault in faults:
         place = fault["loc"]
         # A misspelt key is one problem, not an unknown key and a missing one.
@@ -64,15 +64,15 @@ def _problem(fault: ErrorDetails, model: type[Keys]) -> str:
     return f"{expected.format(**context)}{found}.{keys}{example}"
 
 
-def _unknown(model: type[Keys], place: tuple[int | str, ...]) -> str:
-    key = str(place[-1])
+def _unknown(fault: ErrorDetails, model: type[Keys]) -> str:
+    place, key = fault["loc"], str(fault["loc"][-1])
     homes = [".".join(path) for path in _paths(Analysis) if path[-1] == key and path != place]
     if key in Plan.model_fields and model is not Plan:
         return "this key belongs at the top of the plan, with no indentation."
     if len(homes) == 1:
         return f"this key does not belong here. Did you mean {homes[0]}, in an analysis?"
-    if key.isdigit():
-        return "this is not a key. Inside braces a comma ends a value: write 0.5, not 0,5."
+    if fault["input"] is None and len(place) > 1:
+        return "this is not a key. Inside braces a comma ends a value: write 0.5, and put text in quotes."
     return f"this is not a key. {suggest(key, _keys_at(model, place[:-1]))}"
 
 

@@ -27,7 +27,14 @@ def name_problems(names: Iterable[str]) -> Iterator[str]:
 
 
 def analysis_problems(analysis: Analysis) -> Iterator[str]:
-    for rule in (_visits, _outcome, _roles, _test, _imputation, _responder_methods, _events, _sweeps):
+    yield from layout_problems(analysis)
+    for rule in (_outcome, _test, _imputation, _responder_methods, _events, _sweeps):
+        yield from rule(analysis)
+
+
+def layout_problems(analysis: Analysis) -> Iterator[str]:
+    """The ones that leave it unclear what to read."""
+    for rule in (_visits, _roles, _files):
         yield from rule(analysis)
 
 
@@ -57,8 +64,6 @@ def _visits(analysis: Analysis) -> Iterator[str]:
 
 def _outcome(analysis: Analysis) -> Iterator[str]:
     outcome, responder = analysis.outcome, analysis.outcome.responder
-    if not outcome.column and not (analysis.visit and analysis.visit.columns):
-        yield "outcome.column: this key is required."
     if outcome.better is None and responder is None:
         yield "outcome: say which way is good, with better: higher or better: lower, or define a responder."
     if outcome.better and responder:
@@ -77,6 +82,8 @@ def _roles(analysis: Analysis) -> Iterator[str]:
     """A column has one role, though a stratum may also be a covariate."""
     visit = analysis.visit
     outcomes = list(visit.columns.values()) if visit and visit.columns else [analysis.outcome.column]
+    if not all(outcomes):
+        yield "outcome.column: this key is required."
     design = {
         "subject": [analysis.subject],
         "arm": [analysis.arm.column],
@@ -98,6 +105,15 @@ def _roles(analysis: Analysis) -> Iterator[str]:
             if other and not shared:
                 yield f"{key}: {quoted(column)} is already given under {other}. Remove one of them."
             taken[fold(column)] = key
+
+
+def _files(analysis: Analysis) -> Iterator[str]:
+    keys = analysis.imputation
+    for key, value in (("file", keys.file), ("index", keys.index), ("where", keys.where)):
+        if keys.method == "supplied" and value is None:
+            yield f"imputation.{key}: this key is required with method: supplied."
+        if keys.method != "supplied" and value:
+            yield f"imputation.{key}: it is used only with method: supplied. Add that, or remove the key."
     for key, source in (("data", analysis.data), ("subjects", analysis.subjects)):
         for column, values in source.where.items() if source else ():
             if not values:
@@ -132,13 +148,7 @@ def _test(analysis: Analysis) -> Iterator[str]:
 
 def _imputation(analysis: Analysis) -> Iterator[str]:
     keys = analysis.imputation
-    supplied = keys.method == "supplied"
-    for key, value in (("file", keys.file), ("index", keys.index)):
-        if supplied and value is None:
-            yield f"imputation.{key}: this key is required with method: supplied."
-        if value is not None and not supplied:
-            yield f"imputation.{key}: it is used only with method: supplied. Add that, or remove the key."
-    if supplied:
+    if keys.method == "supplied":
         why = "needs the imputation model, which supplied imputations do not come with"
         yield from _mar_only(analysis, why)
         if analysis.delta.schedule == "sequential":
@@ -160,7 +170,7 @@ def _mar_only(analysis: Analysis, why: str) -> Iterator[str]:
 def _responder_methods(analysis: Analysis) -> Iterator[str]:
     if analysis.kind == "continuous":
         if analysis.delta.refit_all:
-            yield "delta.refit_all: it is for responders; a continuous sweep is already exact. Remove the key."
+            yield "delta.refit_all: it is for responders, since a continuous sweep is exact. Remove it."
         return
     if analysis.imputation.method == "conditional_mean":
         yield (

@@ -224,8 +224,8 @@ class Analysis(Keys):
     @property
     def strategies(self) -> tuple[Strategy, ...]:
         """The strategies that run, MAR first."""
-        asked = self.imputation.strategies
-        if asked is None:
+        asked: tuple[Strategy, ...] = self.imputation.strategies or ()
+        if self.imputation.strategies is None:
             several_visits = self.visit is not None and len(self.visit.order) > 1
             modelled = self.kind != "yes_no" and self.imputation.method != "supplied"
             asked = ("j2r", "cr", "cir") if several_visits and modelled and not self.has_margin else ()

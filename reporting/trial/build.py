@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from reporting.plan.fields import EVERY_COLUMN
+from reporting.plan.rules import layout_problems
 from reporting.plan.schema import Analysis, Kind
 from reporting.trial.estimable import model_problems
 from reporting.trial.model import Trial, Variable
@@ -32,13 +33,7 @@ _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}
 
 def load_trial(analysis: Analysis, read: Reader = read_dataset) -> Trial:
     problems = Problems()
-    files = {}
-    for role, source in analysis.files.items():
-        if dataset := problems.attempt(read, source.file, source.layout):
-            files[role] = Rows.every(dataset, source, _KEYS[role])
-    if not analysis.files.keys() - {"imputations"} <= files.keys():
-        raise problems.refusal()
-    _check_names(analysis, files, problems)
+    files = _opened(analysis, read, problems)
     population = problems.attempt(find_population, analysis.subject, files["data"], files.get("subjects"))
     if population is None:
         raise problems.refusal()
@@ -58,9 +53,23 @@ def data_problems(analyses: Mapping[str, Analysis]) -> list[str]:
     found: dict[str, str] = {}
     for name, analysis in analyses.items():
         problems = Problems()
-        problems.attempt(load_trial, analysis, read)
+        if any(layout_problems(analysis)):
+            problems.attempt(_opened, analysis, read, problems)
+        else:
+            problems.attempt(load_trial, analysis, read)
         found = found | {problem: name for problem in problems.found if problem not in found}
     return [f"Analysis {name}: {problem}" for problem, name in found.items()]
+
+
+def _opened(analysis: Analysis, read: Reader, problems: Problems) -> dict[str, Rows]:
+    files = {}
+    for role, source in analysis.files.items():
+        if dataset := problems.attempt(read, source.file, source.layout):
+            files[role] = Rows.every(dataset, source, _KEYS[role])
+    if not analysis.files.keys() - {"imputations"} <= files.keys():
+        raise problems.refusal()
+    _check_names(analysis, files, problems)
+    return files
 
 
 def _variables(analysis: Analysis) -> dict[str, Mapping[str, Kind]]:

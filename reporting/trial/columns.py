@@ -22,12 +22,8 @@ from reporting.plan.matching import (
 )
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.trial.dataset import spelled
-from reporting.trial.numbers import MISSING, Written
+from reporting.trial.numbers import Written, looks_missing
 from reporting.trial.problems import first_few
-
-
-def looks_missing(text: str) -> bool:
-    return re.fullmatch(MISSING, text.lower()) is not None
 
 
 @dataclass(frozen=True)

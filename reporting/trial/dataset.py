@@ -82,7 +82,12 @@ def _float_or_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     # Whole numbers too long for a float are identifiers, and must keep every digit.
     if kind == "f" or (kind in "iu" and not (column.abs() > 2**53).any()):
         return pd.Series(column.to_numpy(np.float64, na_value=np.nan))
-    return pd.Series([spelled(cell) for cell in column.tolist()], dtype="str")
+    cells = [None if isinstance(cell, str) and not cell else cell for cell in column.tolist()]
+    if all(
+        cell is None or type(cell) is float or (type(cell) is int and abs(cell) <= 2**53) for cell in cells
+    ):
+        return pd.Series(np.array(cells, dtype=float))
+    return pd.Series([spelled(cell) for cell in cells], dtype="str")
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:

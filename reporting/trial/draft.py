@@ -46,12 +46,15 @@ class _Files:
         return next(found, None)
 
 
-def draft_plan(data: Path, folder: Path) -> str:
+def draft_plan(data: Path, folder: Path, sheet: str | None = None, encoding: str | None = None) -> str:
     """The text of a plan that is to be saved in `folder`."""
-    files = _Files(_rows(data), _rows(adsl) if (adsl := _adsl_beside(data)) else None)
+    files = _Files(_rows(Source(file=data, sheet=sheet, encoding=encoding)), None)
+    if (subject := files.find("subject")) and (adsl := _adsl_beside(data)):
+        subjects = _rows(Source(file=adsl, encoding=encoding))
+        files = _Files(files.data, subjects if subjects.has(subject) else None)
     study = next(iter(_values(files.data, files.find("study"))), data.stem)
     lines = [
-        f"# Drafted from {quoted(data.name)}. Replace each placeholder in capitals, check the rest against",
+        f"# Drafted from {quoted(data.name)}. Make each choice that is left open, check the rest against",
         "# the statistical analysis plan, then run it with: tipping-report run THIS_FILE",
         "",
         "study:",
@@ -68,8 +71,8 @@ def draft_plan(data: Path, folder: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _rows(path: Path) -> Rows:
-    return Rows.every(read_dataset(path), Source(file=path), "data")
+def _rows(source: Source) -> Rows:
+    return Rows.every(read_dataset(source.file, source.layout), source, "data")
 
 
 def _adsl_beside(data: Path) -> Path | None:
@@ -112,9 +115,10 @@ def _choice(depth: int, key: str, value: str | None, choices: Sequence[str], com
     return _line(depth, f"{key}: {_scalar(value)}", comment)
 
 
-def _file(rows: Rows, folder: Path) -> str:
+def _file(rows: Rows, folder: Path) -> Iterator[str]:
     relative = os.path.relpath(rows.source.file.parent.resolve() / rows.source.file.name, folder.resolve())
-    return _line(3, f"file: {_scalar(Path(relative).as_posix())}")
+    keys = {"file": Path(relative).as_posix(), "sheet": rows.source.sheet, "encoding": rows.source.encoding}
+    return (_line(3, f"{key}: {_scalar(value)}") for key, value in keys.items() if value)
 
 
 def _sources(files: _Files, folder: Path) -> Iterator[str]:
@@ -132,7 +136,7 @@ def _sources(files: _Files, folder: Path) -> Iterator[str]:
     for key, rows, own in (("data", data, conditions), ("subjects", files.subjects, [])):
         if rows is not None:
             yield _line(2, f"{key}:", "a row a subject; it sets who is analysed" * (key == "subjects"))
-            yield _file(rows, folder)
+            yield from _file(rows, folder)
             if where := own + population * (rows is flag_home):
                 yield from (_line(3, "where:"), *where)
 
@@ -151,9 +155,7 @@ def _design(files: _Files) -> Iterator[str]:
         yield _line(2, "visit:")
         yield _line(3, f"column: {_scalar(visit)}")
         left_out = f"; left out: {listing(others)}" if others else ""
-        yield _line(
-            3, f"order: [{', '.join(map(_scalar, order))}]", f"after baseline, in time order{left_out}"
-        )
+        yield _line(3, f"order: [{', '.join(map(_scalar, order))}]", f"check: in time order{left_out}")
         yield _line(3, f"primary: {_scalar(order[-1])}", "the visit that is tested; this is the last")
     else:
         yield _line(2, "# With several visits, a row a visit or a column a visit:")

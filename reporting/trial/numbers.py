@@ -1,5 +1,6 @@
 """Numbers as people write them in text: either decimal mark, grouped thousands, a typographic minus."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,13 @@ import pandas as pd
 from reporting.stats.arrays import Bools, Floats
 
 # What R, SAS, Stata, Excel and databases write for a missing number, in lower case.
-MISSING = r"|na|n/a|#n/a|<na>|nan|null|\.[a-z_]?"
+_MISSING = r"|na|n/a|#n/a|<na>|nan|null|\.[a-z_]?"
 
 _GROUPING = {".": r"[, ']", ",": r"[. ']"}
+
+
+def looks_missing(text: str) -> bool:
+    return re.fullmatch(_MISSING, text.strip().lower()) is not None
 
 
 def _pattern(mark: str) -> str:
@@ -34,7 +39,7 @@ class Written:
 
     @property
     def missing(self) -> Bools:
-        return self.text.str.fullmatch(MISSING).to_numpy(bool)
+        return self.text.str.fullmatch(_MISSING).to_numpy(bool)
 
     def shown_mark(self) -> str | None:
         """The mark that most cells prove, as `0,5` does and `1,500` does not."""

@@ -32,7 +32,7 @@ def visit_names(analysis: Analysis) -> tuple[str, ...]:
 def outcome_columns(analysis: Analysis) -> tuple[list[str], str]:
     """One column, or in wide data one a visit; and the key that names them."""
     if analysis.visit and analysis.visit.columns:
-        return [analysis.visit.columns[visit] for visit in analysis.visit.order], "visit.columns"
+        return [analysis.visit.columns.get(visit, "") for visit in analysis.visit.order], "visit.columns"
     return [analysis.outcome.column], "outcome.column"
 
 
@@ -58,7 +58,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
     problems = Problems()
     problems.attempt(refuse_repeats, rows, subject, population.identifiers, rule, visit)
     columns = [problems.attempt(rows.column, name, key) for name in names]
-    cells = [problems.attempt(_values, analysis, column) for column in columns if column]
+    cells = [problems.attempt(outcome_values, analysis, column) for column in columns if column]
     readable = [values for values in cells if values is not None]
     used = np.asarray(~np.isnan(readable).all(axis=0)) if readable else np.ones(len(rows), dtype=bool)
     derived = problems.attempt(_derived_rows, rows.at(used))
@@ -68,7 +68,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
     for offset, values in enumerate(readable):
         outcome[subject, visit + offset] = values
     if analysis.kind == "yes_no":
-        _check_two_valued(analysis, [column for column in columns if column])
+        check_two_valued(analysis, [column for column in columns if column])
     seen = (~np.isnan(outcome)).sum(axis=1)
     complete, unseen = int((seen == outcome.shape[1]).sum()), int((seen == 0).sum())
     counts = (
@@ -87,7 +87,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
     return Outcomes(outcome, analysis.outcome.label or label, counts)
 
 
-def _values(analysis: Analysis, column: Column) -> Floats:
+def outcome_values(analysis: Analysis, column: Column) -> Floats:
     responder = analysis.outcome.responder
     if responder is None or responder.equals is None:
         return measured(analysis, column, analysis.outcome.range)
@@ -96,7 +96,7 @@ def _values(analysis: Analysis, column: Column) -> Floats:
     return np.where(found.cells < 0, np.nan, found.positions(named) == 0)
 
 
-def _check_two_valued(analysis: Analysis, columns: list[Column]) -> None:
+def check_two_valued(analysis: Analysis, columns: list[Column], need_response: bool = True) -> None:
     """A third value, such as `Unknown`, must not count as a failure unless the plan says that it is one."""
     responder = analysis.outcome.responder or Responder()
     named = (responder.equals or "", *responder.others)
@@ -105,7 +105,7 @@ def _check_two_valued(analysis: Analysis, columns: list[Column]) -> None:
         found = column.categories(missing_codes(analysis, column)).without_missing_marks(named)
         held |= {fold(name): (name, k) for name, k in zip(found.names, found.matches(named), strict=True)}
     unnamed = [name for name, position in held.values() if position < 0]
-    if not any(position == 0 for _, position in held.values()):
+    if need_response and not any(position == 0 for _, position in held.values()):
         advice = suggest(named[0], [name for name, _ in held.values()])
         raise Refusal(f"outcome.responder.equals: {columns[0]} has no {quoted(named[0])}. {advice}")
     if len(unnamed) > (0 if responder.others else 1):

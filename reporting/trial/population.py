@@ -8,7 +8,7 @@ import pandas as pd
 
 from reporting.errors import Refusal
 from reporting.plan import limits
-from reporting.plan.matching import listing, match, quoted, suggest
+from reporting.plan.matching import listing, match, quoted
 from reporting.stats.arrays import Floats, Ints
 from reporting.trial.columns import Categories, Column
 from reporting.trial.model import Count
@@ -70,7 +70,7 @@ class Population:
 def home_of(name: str, key: str, data: Rows, subjects: Rows | None) -> Rows:
     if subjects is None or data.has(name) or subjects.has(name):
         return subjects if subjects is not None and subjects.has(name) else data
-    advice = suggest(name, [*subjects.names, *data.names])
+    advice = data.advice(name, *subjects.names)
     raise Refusal(f"{key}: neither {subjects.file} nor {data.file} has a column {quoted(name)}. {advice}")
 
 

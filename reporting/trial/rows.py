@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reporting.errors import Refusal
-from reporting.plan.matching import fold, listing, quoted, suggest, tidy
+from reporting.plan.matching import as_number, fold, listing, quoted, suggest, tidy
 from reporting.plan.schema import Source
 from reporting.stats.arrays import Bools, Ints
 from reporting.trial.columns import Column
-from reporting.trial.dataset import Dataset
+from reporting.trial.dataset import Dataset, spelled
 from reporting.trial.problems import Problems
 
 
@@ -50,9 +50,7 @@ class Rows:
         places = [k for k, found in enumerate(data.frame.columns) if found == tidy(name)]
         places = places or [k for k, found in enumerate(data.frame.columns) if fold(found) == fold(name)]
         if not places:
-            labelled = [column for column, label in data.labels.items() if fold(label) == fold(name)]
-            advice = f"That is the label of {quoted(labelled[0])}." if labelled else suggest(name, self.names)
-            raise Refusal(f"{key}: {self.file} has no column {quoted(name)}. {advice}")
+            raise Refusal(f"{key}: {self.file} has no column {quoted(name)}. {self.advice(name)}")
         cells = data.frame.iloc[:, places[0]]
         if not all(cells.equals(data.frame.iloc[:, place]) for place in places[1:]):
             raise Refusal(f"{key}: {self.file} has {len(places)} columns called {quoted(name)}. Rename one.")
@@ -66,6 +64,17 @@ class Rows:
             decimal_mark=data.decimal_mark,
             stated_mark=self.source.decimal,
         )
+
+    def advice(self, name: str, *others: str) -> str:
+        """On a name that is not a column's."""
+        for column, label in self.dataset.labels.items():
+            if fold(label) == fold(name):
+                return f"That is the label of {quoted(column)}: use the name."
+        for number, *cells in self.dataset.frame.head(30).itertuples(name=None):
+            texts = [fold(spelled(cell)) for cell in cells]
+            if name and fold(name) in texts and all(as_number(text) is None for text in texts):
+                return f"It is in row {number}: if that is the header, add header_row: {number} beside file."
+        return suggest(name, [*others, *self.names])
 
     def passing(self) -> Bools:
         """Which rows pass the plan's `where`."""

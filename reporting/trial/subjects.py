@@ -9,9 +9,10 @@ from reporting.plan import limits
 from reporting.plan.matching import fold, listing, natural_order, quoted, suggest
 from reporting.plan.schema import Analysis, Kind
 from reporting.stats.arrays import Bools, Ints
-from reporting.trial.columns import Categories, looks_missing
+from reporting.trial.columns import Categories
 from reporting.trial.measurements import label_of, measured, missing_codes
 from reporting.trial.model import Variable
+from reporting.trial.numbers import looks_missing
 from reporting.trial.outcomes import visit_names
 from reporting.trial.population import Population
 from reporting.trial.problems import first_few

@@ -7,7 +7,7 @@ from reporting.plan import limits
 from reporting.plan.matching import quoted
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
-from reporting.trial.outcomes import outcome_columns, visit_names, visit_of
+from reporting.trial.outcomes import check_two_valued, outcome_columns, outcome_values, visit_names, visit_of
 from reporting.trial.population import Population, identifiers, owners, refuse_repeats
 from reporting.trial.problems import first_few
 from reporting.trial.rows import Rows
@@ -37,9 +37,11 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
     supplied = np.full((len(index.codes), missing.sum()), np.nan)
     cell = np.cumsum(missing).reshape(missing.shape) - 1
     names, key = outcome_columns(analysis)
+    if yes_no := analysis.kind == "yes_no":
+        check_two_valued(analysis, [rows.column(name, key) for name in names], need_response=False)
     for offset, name in enumerate(names):
         values_column, at = rows.column(name, key), (subject, visit + offset)
-        values = values_column.numbers()
+        values = outcome_values(analysis, values_column) if yes_no else values_column.numbers()
         tolerance = _AGREEMENT * (np.abs(outcome[at]) + np.nanstd(outcome))
         if (changed := np.abs(values - outcome[at]) > tolerance).any():
             raise Refusal(

@@ -19,7 +19,7 @@ from reporting.plan.matching import as_number, listing, quoted, respell, suggest
 from reporting.plan.schema import Layout
 from reporting.plan.text import read_text
 from reporting.trial.dataset import Dataset, check_size, spelled
-from reporting.trial.numbers import MISSING, Written
+from reporting.trial.numbers import Written, looks_missing
 from reporting.trial.problems import first_few
 
 _TITLE_ROWS = 30
@@ -29,9 +29,9 @@ _SAMPLE_CHARACTERS = 2**20
 def read_delimited(path: Path, layout: Layout) -> Dataset:
     text = read_text(path, layout.encoding)
     tops = {delimiter: _top_rows(text, delimiter, layout) for delimiter in "\t;,|"}
-    headers = {delimiter: _header(rows, layout) for delimiter, (rows, _) in tops.items()}
-    delimiter = max(tops, key=lambda delimiter: headers[delimiter][1])
-    position, (rows, ends) = headers[delimiter][0], tops[delimiter]
+    delimiter = max(tops, key=lambda delimiter: _regular_cells(tops[delimiter][0], layout))
+    rows, ends = tops[delimiter]
+    position = _header(rows, layout)
     if position >= len(rows) or len(rows[position]) < 2:
         raise Refusal(f"{path.name} has no header of columns separated by commas, semicolons or tabs.")
     names, body = rows[position], text[ends[position] :]
@@ -47,20 +47,29 @@ def _top_rows(text: str, delimiter: str, layout: Layout) -> tuple[list[list[str]
     """The rows that may be the header, and where in the text each ends."""
     sample = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
     reader = csv.reader(iter(sample.readline, ""), delimiter=delimiter, skipinitialspace=True)
-    rows = [(row, sample.tell()) for row in islice(reader, layout.header_row or _TITLE_ROWS)]
+    rows = [(row, sample.tell()) for row in islice(reader, (layout.header_row or 0) + _TITLE_ROWS)]
     return [row for row, _ in rows], [end for _, end in rows]
 
 
-def _header(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, tuple[int, int]]:
-    """The position and score of the first row with the most names: cells that are not numbers or blank."""
+def _header(rows: Sequence[Sequence[str]], layout: Layout) -> int:
+    """The position of the first full row or, if that is data, of the row above it with the most names."""
+    if layout.header_row:
+        return layout.header_row - 1
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
+    widths = [len(row) for row in filled] or [0]
+    above = filled[: widths.index(max(widths)) + 1]
+    names = [sum(map(_is_name, row)) * (2 * len(row) > max(widths)) for row in above] or [0]
+    return names.index(max(names))
 
-    def score(row: Sequence[str]) -> tuple[int, int]:
-        cells = [cell for cell in row if not re.fullmatch(MISSING, cell.strip().lower())]
-        return sum(as_number(cell) is None for cell in cells), len(cells)
 
-    scores = [score(row) for row in rows]
-    position = layout.header_row - 1 if layout.header_row else scores.index(max(scores)) if scores else 0
-    return position, scores[position] if position < len(rows) else (0, 0)
+def _is_name(cell: str) -> bool:
+    return as_number(cell) is None and not looks_missing(cell)
+
+
+def _regular_cells(rows: Sequence[Sequence[str]], layout: Layout) -> int:
+    """How well a delimiter fits: the separators in the rows that are as wide as the header."""
+    table = rows[_header(rows, layout) :]
+    return sum(len(row) - 1 for row in table if len(row) == len(table[0]))
 
 
 def _cells(body: str, delimiter: str, width: int, name: str, first_row: int) -> pd.DataFrame:
@@ -96,7 +105,17 @@ def _cells(body: str, delimiter: str, width: int, name: str, first_row: int) -> 
     if skipped:  # put back as empty rows, so that later ones keep their numbers
         everything = pd.RangeIndex(len(frame) + len(skipped))
         frame = frame.set_axis(everything.delete(skipped)).reindex(everything, fill_value="")
+    if len(frame) < body.count("\n"):
+        _refuse_swallowed_rows(frame, delimiter, name, first_row)
     return frame
+
+
+def _refuse_swallowed_rows(frame: pd.DataFrame, delimiter: str, name: str, first_row: int) -> None:
+    """A quote that is never closed takes the rows after it into its own cell."""
+    whole_row = rf"\n(?:[^\n]*[{delimiter}]){{{min(frame.shape[1] - 1, 500)}}}"
+    for _, column in frame.items():
+        if len(rows := column.index[column.str.contains(whole_row)]):
+            raise Refusal(f"{name}: a quote opened in row {rows[0] + first_row} is not closed. Close it.")
 
 
 def read_workbook(path: Path, layout: Layout) -> Dataset:
@@ -106,16 +125,19 @@ def read_workbook(path: Path, layout: Layout) -> Dataset:
         if layout.sheet and titles[0] not in book.sheet_names:
             advice = suggest(layout.sheet, book.sheet_names)
             raise Refusal(f"{path.name} has no sheet {quoted(layout.sheet)}. {advice}")
-        sheets = [book.get_sheet_by_name(title) for title in titles]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
         tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
         if not tables:
             raise Refusal(f"{path.name} has no rows of data.")
         if len(tables) > 1:
             choices = listing(sheet.name for sheet in tables)
-            raise Refusal(f"{path.name} has several sheets: {choices}. Beside file, name one with sheet.")
-        rows = [[spelled(cell) for cell in row] for row in tables[0].to_python(skip_empty_area=False)]
-    position, _ = _header(rows[: layout.header_row or _TITLE_ROWS], layout)
-    frame = pd.DataFrame(rows[position + 1 :], columns=rows[min(position, len(rows) - 1)], dtype="str")
+            raise Refusal(
+                f"{path.name} has several sheets: {choices}. Name one with sheet "
+                "(beside file in the plan, or --sheet for init)."
+            )
+        rows = tables[0].to_python(skip_empty_area=False)
+    position = _header([list(map(spelled, row)) for row in rows[:_TITLE_ROWS]], layout)
+    frame = pd.DataFrame(rows[position + 1 :], columns=rows[min(position, len(rows) - 1)], dtype=object)
     return Dataset.from_frame(frame, path.name, first_row=position + 2)
 
 

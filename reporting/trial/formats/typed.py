@@ -30,14 +30,20 @@ def read_statistical(path: Path, layout: Layout) -> Dataset:
     suffix = path.suffix.lower()
     if suffix == ".xpt" and path.stat().st_size % _XPT_RECORD:
         raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Copy or export it again.")
-    options: dict[str, Any] = {"encoding": layout.encoding, "output_format": "dict"}
+    options: dict[str, Any] = {
+        "encoding": layout.encoding and layout.encoding.upper().replace("_", "-"),
+        "output_format": "dict",
+    }
     try:
         _, declared = _READSTAT[suffix](path, metadataonly=True, **options)
-        check_size(path.name, declared.number_rows or 0, declared.number_columns)
+        # A transport file does not count its rows, but they are all of one length.
+        rows = declared.number_rows or path.stat().st_size // sum(declared.variable_storage_width.values())
+        check_size(path.name, rows, declared.number_columns)
         columns, meta = _READSTAT[suffix](path, disable_datetime_conversion=True, **options)
     except UnicodeDecodeError:
         raise Refusal(
-            f"{path.name} is not in UTF-8. Beside file, add its encoding, such as encoding: cp1252."
+            f"{path.name} is not in UTF-8. Give its encoding; SAS on Western European Windows uses "
+            "encoding: cp1252 (beside file in the plan, or --encoding for init)."
         ) from None
     kinds = meta.readstat_variable_types
     frame = pd.DataFrame({name: _packed(columns.pop(name), kinds[name]) for name in kinds}, copy=False)

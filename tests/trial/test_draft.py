@@ -1,0 +1,65 @@
+import json
+
+import jsonschema
+import pandas as pd
+import pytest
+import yaml
+
+from reporting.plan.json_schema import plan_schema
+from reporting.plan.load import PlanRefusal, load_plan
+from reporting.resources import ROOT
+from reporting.trial.build import data_problems, load_trial
+from reporting.trial.draft import draft_plan
+from tests.support.files import contents, from_frames, long_frame, save
+
+
+def chosen(text, folder, **choices):
+    for key, value in choices.items():
+        assert f"{key}: CHOOSE" in text
+        text = text.replace(f"{key}: CHOOSE", f"{key}: {value}", 1)
+    jsonschema.validate(yaml.safe_load(text), json.loads(plan_schema()))
+    (folder / "plan.yaml").write_text(text, encoding="utf-8")
+    return load_plan(folder / "plan.yaml").analyses["primary"]
+
+
+def test_an_adam_draft_needs_only_its_choices(tmp_path):
+    text = draft_plan(ROOT / "examples/phase3/adeff.xpt", tmp_path)
+    drafted = load_trial(chosen(text, tmp_path, PARAMCD="MADRS", control="Placebo", better="lower"))
+    bundled = load_trial(load_plan(ROOT / "config.yaml").analyses["primary"])
+    for part in ("outcome", "arms", "arm", "visits", "primary", "reason", "accounting"):
+        assert contents(getattr(drafted, part)) == contents(getattr(bundled, part))
+
+
+def test_a_draft_never_guesses_the_control_or_the_direction(tmp_path):
+    (tmp_path / "plan.yaml").write_text(draft_plan(save(long_frame(), tmp_path / "data.csv"), tmp_path))
+    assert 'one of "Drug", "Placebo"' in (tmp_path / "plan.yaml").read_text()
+    with pytest.raises(PlanRefusal, match=r"outcome\.better") as caught:
+        load_plan(tmp_path / "plan.yaml")
+    (problem,) = data_problems(caught.value.understood)
+    assert 'has no "CHOOSE". The choices are "Drug", "Placebo".' in problem
+
+
+def test_visits_follow_their_numbers_and_text_stays_text(tmp_path):
+    names = {"Week 4": "Day 28: [a.m.]", "Week 8": "null", "Week 12": "3 months, #1"}
+    frame = long_frame().assign(
+        AVISITN=lambda f: f.VISIT.str[5:].astype(int), AVISIT=lambda f: f.VISIT.map(names)
+    )
+    extra = [frame[::3].assign(AVISIT=visit, AVISITN=n) for visit, n in (("Day 1", 0), ("End of Study", 99))]
+    path = save(pd.concat([frame, *extra]), tmp_path / "my: data.xlsx")
+    save(pd.DataFrame({"USUBJID": ["of another study"], "TRT01P": ["A"]}), tmp_path / "ADSL.csv")
+    analysis = chosen(draft_plan(path, tmp_path, sheet="Sheet1"), tmp_path, control="Placebo", better="lower")
+    assert (analysis.visit.order, analysis.subjects, analysis.data.sheet) == (
+        (*names.values(),),
+        None,
+        "Sheet1",
+    )
+    assert contents(load_trial(analysis).outcome) == contents(from_frames(frame).outcome)
+
+
+def test_unfamiliar_columns_are_listed(tmp_path):
+    frame = long_frame()[::3].set_axis(list("abcdef"), axis=1)
+    text = draft_plan(save(frame, tmp_path / "data.csv"), tmp_path)
+    assert text.count('one of "a", "b", "c", "d", "e", "f"') == 3
+    text = text.replace("column: CHOOSE", "column: b", 1)
+    analysis = chosen(text, tmp_path, subject="a", column="f", control="Placebo", better="lower")
+    assert load_trial(analysis).outcome.shape == (36, 1)
