@@ -41,6 +41,8 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument(
         "--output", type=Path, default=Path("plan.yaml"), metavar="PLAN", help="default: plan.yaml"
     )
+    init.add_argument("--sheet", metavar="NAME", help="in a workbook that has several")
+    init.add_argument("--encoding", metavar="NAME", help="such as cp1252, where the file's text is not UTF-8")
     init.set_defaults(command=_init)
 
     schema = commands.add_parser("schema", help="print the plan's JSON Schema, for an editor")
@@ -84,7 +86,7 @@ def _init(arguments: argparse.Namespace) -> bool:
     from reporting.trial.draft import draft_plan
 
     plan: Path = arguments.output
-    text = draft_plan(arguments.data, plan.absolute().parent)
+    text = draft_plan(arguments.data, plan.absolute().parent, arguments.sheet, arguments.encoding)
     try:
         with plan.open("x", encoding="utf-8") as file:
             file.write(text)
