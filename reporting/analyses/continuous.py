@@ -55,4 +55,4 @@ def sweep_deltas(trial: Trial, analysis: Analysis, fits: dict[str, ShiftedFits],
         for strategy, fitted in fits.items()
         for arm in range(1, len(trial.arms))
     ]
-    return delta_sweep(trial, analysis, comparisons, Search(sd))
+    return delta_sweep(trial, analysis, comparisons, Search(sd), harmful=-analysis.benefit)

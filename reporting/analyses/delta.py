@@ -53,8 +53,9 @@ def shiftable(
 
 
 def delta_sweep(
-    trial: Trial, analysis: Analysis, comparisons: Sequence[Comparison], search: Search
+    trial: Trial, analysis: Analysis, comparisons: Sequence[Comparison], search: Search, harmful: int
 ) -> Frames:
+    """`harmful` is the sign of a delta that makes an outcome worse."""
     test, delta = criterion(analysis), analysis.delta
     times = multipliers(trial, delta)
     movable = np.bincount(trial.arm, times[:, trial.primary], len(trial.arms)) > 0
@@ -67,7 +68,7 @@ def delta_sweep(
 
     points = [solve(comparison, comparison.arm) for comparison in comparisons]
     roots = [point.value for point, each in zip(points, comparisons, strict=True) if each.strategy == "mar"]
-    default_active, default_control = _default_grids(roots, test, search)
+    default_active, default_control = _default_grids(roots, harmful, search)
     active = np.array(delta.active) if delta.active is not None else default_active
     control = np.array(delta.control) if delta.control is not None else default_control
     cells = np.column_stack([np.tile(active, len(control)), np.repeat(control, len(active))])
@@ -93,7 +94,9 @@ def delta_sweep(
         if movable[comparison.arm]:
             parts.append(_one_way(effect, test, 0, active, point.value, keys))
         elif movable[0]:
-            span = _default_grids([in_control.value], test, search)[0] if delta.control is None else control
+            span = (
+                _default_grids([in_control.value], -harmful, search)[0] if delta.control is None else control
+            )
             parts.append(_one_way(effect, test, 1, span, in_control.value, keys))
     return joined(parts)
 
@@ -108,8 +111,8 @@ def round_steps(low: float, high: float, most: int) -> Floats:
     return np.array([float(f"{count * step:.12g}") for count in counts])
 
 
-def _default_grids(roots: Sequence[float], test: Criterion, search: Search) -> tuple[Floats, Floats]:
-    ends = [-test.benefit * 4 * search.scale if np.isnan(root) else 1.25 * root for root in roots]
+def _default_grids(roots: Sequence[float], harmful: int, search: Search) -> tuple[Floats, Floats]:
+    ends = [harmful * 4 * search.scale if np.isnan(root) else 1.25 * root for root in roots]
     if np.isnan(roots).all() or max(np.abs(ends)) < search.scale / 2:
         ends.append(np.copysign(search.scale / 2, ends[0]))
     reach = max(np.abs(ends))

@@ -16,7 +16,7 @@ from reporting.trial.model import Trial
 
 @dataclass(frozen=True)
 class LatentResponses:
-    """The primary visit's imputations: log odds plus logistic noise. A value of zero or more is a response."""
+    """The primary visit's imputations: log odds plus logistic noise. Zero or more is a response."""
 
     latent: Floats  # (imputations, subjects missing at the primary visit)
     primary: int

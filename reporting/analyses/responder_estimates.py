@@ -11,7 +11,13 @@ from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools
 from reporting.stats.design_products import distinct_rows
 from reporting.stats.inference import Replicates, plain
-from reporting.stats.responders.models import Effects, LogisticModel, ResponderModel, StratifiedModel
+from reporting.stats.responders.models import (
+    Effects,
+    LogisticModel,
+    ResponderModel,
+    StratifiedModel,
+    count_by_row,
+)
 from reporting.stats.tipping import Criterion
 from reporting.tables import Frames
 from reporting.trial.model import Trial
@@ -43,7 +49,7 @@ def without_imputation(trial: Trial, analysis: Analysis, responded: Bools) -> Fr
     parts = []
     for method, analysed in (("complete_case", observed), ("non_responder", np.ones_like(observed))):
         for model in responder_models(trial, responded, analysed, analysed):
-            effects = model.analyse(np.bincount(model.row, responded[analysed], model.design.rows)[None])
+            effects = model.analyse(count_by_row(model, responded[analysed])[None])
             parts.append(estimate_tables(trial, analysis, method, model, effects))
     return joined(parts)
 
@@ -68,11 +74,11 @@ def estimate_tables(
         else:
             frame = result_frame(estimate, test, method=method, measure=measure, **place)
             margin = np.exp(test.margin) if test.ratio else test.margin
-            parts.append({"estimates": frame.assign(margin=margin, sparse=model.sparse)})
+            parts.append({"estimates": frame.assign(margin=margin, sparse_data=model.sparse)})
     return joined(parts)
 
 
 def _criterion_for(measure: str, analysis: Analysis) -> Criterion:
-    """The margin belongs to the tested measure's scale. A measure on the other is tested against no effect."""
+    """The margin is on the tested measure's scale. A measure on the other is tested against no effect."""
     test, ratio = criterion(analysis), measure == "odds_ratio"
     return test if test.ratio == ratio else replace(test, margin=0.0, ratio=ratio)

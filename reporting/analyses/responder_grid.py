@@ -12,7 +12,7 @@ from reporting.stats.responders.exhaustive import score_statistic
 from reporting.stats.tipping import Criterion
 from reporting.tables import Frames
 
-# Past this many counts in an arm the table lists evenly spaced ones. The boundary and the shares use them all.
+# Past this many counts in an arm the table lists evenly spaced ones. The boundary and shares use all.
 MOST_LISTED = 501
 
 

@@ -8,7 +8,7 @@ from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
 from reporting.analyses.responder_estimates import estimate_tables, responder_models, without_imputation
 from reporting.analyses.responder_grid import ArmCounts, responder_grid
-from reporting.analyses.response import imputed_by_arm, responded
+from reporting.analyses.response import direction, imputed_by_arm, responded
 from reporting.analyses.results import criterion, joined
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools, Floats
@@ -27,7 +27,7 @@ def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
     missing_by_arm = [np.flatnonzero(missing & (trial.arm == arm)) for arm in range(len(trial.arms))]
     parts = [without_imputation(trial, analysis, responses)]
     models = responder_models(trial, responses, ~missing, np.ones_like(missing))
-    measure, refit_all = analysis.test.measure, trial.supplied is not None
+    measure, refit_all = analysis.test.measure, analysis.delta.refit_all or trial.supplied is not None
 
     imputed = {name: imputed_by_arm(trial, analysis, imputations, name) for name in imputations.strategies}
     effects: Effects = {}
@@ -60,7 +60,7 @@ def _sweep(trial: Trial, analysis: Analysis, effects: Effects, imputed: dict[str
     # The result moves in steps, a subject at a time; few imputations make the steps worth locating closely.
     search = Search(scale, reach, tolerance=1e-4 if trial.supplied is None else 1e-8)
     comparisons = [Comparison(strategy, effect.arm, effect) for (strategy, _), effect in effects.items()]
-    frames = delta_sweep(trial, analysis, comparisons, search)
+    frames = delta_sweep(trial, analysis, comparisons, search, harmful=-direction(analysis))
 
     for name in frames.keys() - {"shifted"}:
         frame = frames[name]
@@ -87,7 +87,7 @@ def _shifts(frame: pd.DataFrame) -> Floats:
 
 
 def _refits(effects: Effects, points: pd.DataFrame, test: Criterion) -> Frames:
-    """How many imputations were refitted at each shift, and how far that left the limit at each tipping point."""
+    """How many imputations are refitted at a shift, and the error that leaves at each tipping point."""
     rows = []
     for strategy, arm, sweep, shift in zip(
         points.strategy, points.arm, points.sweep, _shifts(points), strict=True

@@ -22,7 +22,8 @@ def direction(analysis: Analysis) -> int:
 def surplus(values: Floats, trial: Trial, analysis: Analysis) -> Floats:
     """How far measurements, or a yes/no column's latent values, lie on the responders' side."""
     responder = analysis.outcome.responder
-    threshold = responder and (responder.at_least if responder.at_most is None else responder.at_most)
+    assert responder is not None
+    threshold = responder.at_least if responder.at_most is None else responder.at_most
     if threshold is None:
         return values
     size = abs(threshold) or np.nanmax(np.abs(trial.outcome))

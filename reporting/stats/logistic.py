@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_expit
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.design_products import Design
@@ -16,7 +15,7 @@ MOST_STEPS = 60
 MOST_FIRTH_STEPS = 500
 # Newton's method squares its error, so a step of this size leaves about 1e-10. Firth's iteration does not.
 LAST_STEP = 1e-5
-LAST_FIRTH_STEP = 1e-8
+LAST_FIRTH_STEP = 1e-6
 LAST_ROUGH_STEP = 0.03  # enough for the centre of a random draw
 
 
@@ -45,7 +44,7 @@ class Likelihood:
 
     def value(self, coefficients: Floats) -> Floats:
         predictor = self.design.predictor(coefficients)
-        total = (self.successes * predictor + self.trials * log_expit(-predictor)).sum(axis=1)
+        total = (self.successes * predictor - self.trials * softplus(predictor)).sum(axis=1)
         if self.firth:
             total += np.linalg.slogdet(self.information(chance_of(predictor))).logabsdet / 2
         return np.asarray(total - coefficients**2 @ self.precision / 2)
@@ -85,6 +84,11 @@ def chance_of(predictor: Floats) -> Floats:
         np.exp(chance, out=chance)
     chance += 1
     return np.reciprocal(chance, out=chance)
+
+
+def softplus(predictor: Floats) -> Floats:
+    """log(1 + exp(x)), without overflow."""
+    return np.asarray(np.maximum(predictor, 0) + np.log(1 + np.exp(-np.abs(predictor))))
 
 
 def binomial(

@@ -10,7 +10,13 @@ import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.design_products import Design
-from reporting.stats.responders.models import Effects, ResponderModel, analyse_distinct, stack_effects
+from reporting.stats.responders.models import (
+    Effects,
+    ResponderModel,
+    analyse_distinct,
+    count_by_row,
+    stack_effects,
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Completions:
     ) -> None:
         """`responded` is (subjects,), false where missing; the lists have each arm's missing subjects."""
         self.model, self.imputed, self.count = model, imputed, len(imputed[0].surplus)
-        self._observed = np.bincount(model.row, responded, model.design.rows)
+        self._observed = count_by_row(model, responded)
         self._rows = [model.row[subjects] for subjects in missing]
         self._designs = [Design(model.design.matrix[rows]) for rows in self._rows]
         self._summary = lru_cache(32)(self._summarise)
@@ -90,6 +96,6 @@ class Completions:
         return self._by_row(arm, sums[None] / self.count)[0], np.concatenate(totals)
 
     def summary(self, deltas: Floats) -> tuple[Floats, list[Floats]]:
-        """The average responders, (rows,), and each arm's part of the model's totals, (imputations, terms)."""
+        """The average responders, (rows,), and each arm's part of the totals, (imputations, terms)."""
         parts = [self._summary(arm, delta) for arm, delta in enumerate(deltas.tolist())]
         return sum((mean for mean, _ in parts), self._observed), [totals for _, totals in parts]

@@ -49,6 +49,10 @@ class ResponderModel(Protocol):
         """Also the gradient of one arm's effect in the totals: (data sets, terms)."""
 
 
+def count_by_row(model: ResponderModel, chosen: Bools) -> Floats:
+    return np.bincount(model.row[chosen], minlength=model.design.rows).astype(float)
+
+
 def analyse_distinct(model: ResponderModel, responders: Floats) -> dict[str, Effects]:
     """`model.analyse`, in batches, and once for equal data sets."""
     distinct, position = distinct_rows(responders)
@@ -84,7 +88,12 @@ class LogisticModel:
         self.sparse = not independent_columns(matrix[observed][:, kept]).all() or bool(maximise(seen)[1][0])
 
         self._start, _ = maximise(replace(seen, precision=np.full(self.design.terms, 0.5)))
-        self._expected = self.design.totals(self.trials * chance_of(self.design.predictor(self._start)))
+        likely = self.trials * chance_of(self.design.predictor(self._start))
+        if self.sparse:
+            self._start, _ = maximise(
+                replace(binomial(self.design, likely, self.trials), firth=True), self._start
+            )
+        self._expected = self.design.totals(likely)
         self._covariance = covariance(replace(seen, trials=self.trials), self._start)[0]
 
     def _fit(self, responders: Floats) -> tuple[Likelihood, Floats]:

@@ -13,7 +13,8 @@ from reporting.stats.responders.completions import Completions
 from reporting.stats.responders.models import analyse_distinct
 
 # Work is counted in rows fitted.
-WORK_A_SHIFT = 60_000
+CHEAP_SHIFT, DEAREST_SHIFT = 60_000, 600_000
+FIRTH_WORK = 8  # times that of maximum likelihood, where there are many terms
 WORK_A_BATCH = 500_000
 FEWEST_REFITS = 3
 # The shortcut's error is aimed at this share of the Monte Carlo error.
@@ -21,24 +22,27 @@ ERROR_SHARE = 0.15
 
 
 class ResponderEffect:
-    """One arm's effect on one measure at shifts (delta_active, delta_control). Unshifted, it is always exact."""
+    """One arm's effect at shifts (delta_active, delta_control). Unshifted, it is always exact."""
 
     def __init__(self, completions: Completions, measure: str, arm: int, refit_all: bool = False) -> None:
         self.completions, self.measure, self.arm = completions, measure, arm
         design = completions.model.design
-        self._work_a_fit = design.rows + 30 + design.terms**2 // 2
+        self._work_a_fit = (
+            design.rows + 30 + design.terms**2 // 2 * (FIRTH_WORK if completions.model.sparse else 1)
+        )
         self._moments: dict[bytes, Floats] = {}
         self._refits: dict[bytes, Replicates] = {}
         self.refitted = completions.count if refit_all else self._refits_needed()
 
     def _refits_needed(self) -> int:
-        count, affordable = self.completions.count, WORK_A_SHIFT // self._work_a_fit
+        count, cheap = self.completions.count, CHEAP_SHIFT // self._work_a_fit
         exact = self.replicates(np.zeros(2)).estimates
-        if len(np.unique(exact.round(12))) <= affordable / 2 or count <= affordable:
+        if len(np.unique(exact.round(12))) <= cheap / 2 or count <= cheap:
             return count
         _, _, (line,) = self._lines(self._deltas(np.zeros((1, 2))))
         needed = count * (exact - line).var() / max(exact.var(), 1e-300) / ERROR_SHARE**2
-        return int(min(count, max(FEWEST_REFITS, min(needed + 8, affordable))))
+        wanted = count if needed > count / 3 else needed + min(8, cheap)
+        return int(min(count, max(FEWEST_REFITS, min(wanted, DEAREST_SHIFT // self._work_a_fit))))
 
     def _deltas(self, shifts: Floats) -> Floats:
         """(cells, arms). Deltas so large that they give the same data are made equal."""
@@ -81,7 +85,7 @@ class ResponderEffect:
         return rubin(mean, within, between, self.completions.count, np.inf)
 
     def _lines(self, deltas: Floats) -> tuple[Floats, Floats, Floats]:
-        """The estimate and variance of the average data set, and each imputation's estimate to first order."""
+        """The average data set's estimate and variance, and the imputations' estimates to first order."""
         means, totals = zip(*map(self.completions.summary, deltas), strict=True)
         centres, gradients = self.completions.model.linearise(np.array(means), self.measure, self.arm)
         lines = [
