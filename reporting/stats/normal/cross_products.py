@@ -47,7 +47,9 @@ class CrossProducts:
         """Each pattern's inverse covariance, zero at its missing visits; and the padded covariance."""
         both = self.seen[..., None] & self.seen[..., None, :]
         padded = np.where(both, covariance[..., None, :, :], np.eye(both.shape[-1]))
-        return np.linalg.inv(padded) * both, padded
+        inverse = np.linalg.inv(padded)
+        # An inverse's rounding errors cancel in later products only if it is exactly symmetric.
+        return (inverse + inverse.mT) * (both / 2), padded
 
     def weighted_design(self, weights: Floats) -> Floats:
         """The sum of X' A X, for a symmetric A by pattern: (..., patterns, visits, visits)."""

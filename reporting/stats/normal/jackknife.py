@@ -1,4 +1,4 @@
-"""The REML fit without each subject in turn. The notation is that of `reml`."""
+"""The REML fit without each subject in turn. The notation is that of `likelihood`."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.normal.cross_products import CrossProducts
+from reporting.stats.normal.likelihood import Profile, entry_basis
 from reporting.stats.normal.model import Model, Parameters, Unfit, redundant_terms
-from reporting.stats.normal.reml import Fit, Profile, entry_basis, fit_reml
+from reporting.stats.normal.reml import Fit, fit_reml
 from reporting.stats.progress import Progress
 
 BATCH_VALUES = 2**20
@@ -28,15 +29,15 @@ class Jackknife:
 
 def leave_each_out(fit: Fit) -> Jackknife:
     model, full = fit.residuals, fit.profile.parameters
-    basis, lower = entry_basis(model.visits), np.tril_indices(model.visits)
+    whiten, lower = np.linalg.inv(fit.profile.axes), np.tril_indices(model.visits)
     coefficient_moves, steps, afresh = _first_steps(fit)
     coefficients = full.coefficients + coefficient_moves
-    covariances = full.covariance + np.tensordot(steps, basis, 1)
+    covariances = full.covariance + fit.profile.covariance_change(steps)
     afresh |= np.linalg.eigvalsh(covariances)[:, 0] <= 0
 
     def squared_distances(subjects: Ints, from_coefficients: Floats, from_covariances: Floats) -> Floats:
         moved = coefficients[subjects] - from_coefficients
-        changed = (covariances[subjects] - from_covariances)[:, *lower]
+        changed = (whiten @ (covariances[subjects] - from_covariances) @ whiten.T)[:, *lower]
         on_means = ((moved @ fit.profile.information) * moved).sum(axis=1)
         return np.asarray(on_means + ((changed @ fit.curvature.information) * changed).sum(axis=1))
 
@@ -77,8 +78,8 @@ def _first_steps(fit: Fit) -> tuple[Floats, Floats, Bools]:
     spread, seen = fit.profile.coefficient_covariance, model.seen.astype(float)
     residuals = np.nan_to_num(model.about(full).outcome)[..., None]
     spread_slopes = (curved.root @ curved.design_slopes @ curved.root.T).reshape(len(curved.information), -1)
-    basis, identity = entry_basis(model.visits), np.eye(model.visits)
-    moves, scores = np.empty((len(seen), len(spread))), np.empty((len(seen), len(basis)))
+    units, axes, identity = entry_basis(model.visits), fit.profile.axes, np.eye(model.visits)
+    moves, scores = np.empty((len(seen), len(spread))), np.empty((len(seen), len(units)))
     # The only subject seen at some pair of visits.
     pivotal = np.asarray(((seen @ (seen.T @ seen == 1)) * seen).any(axis=1))
     for batch in _batches(np.arange(len(seen)), spread.size):
@@ -97,7 +98,9 @@ def _first_steps(fit: Fit) -> tuple[Floats, Floats, Bools]:
         direct = weights / 2 - hat @ weights - pull @ (precision @ residuals[batch]).mT
         through_fit = -removed.weighted_design(weights[:, None]).reshape(len(batch), -1) @ spread_slopes.T
         scores[batch] = (
-            np.tensordot(direct, basis.T, 2) + through_fit / 2 - design_pull @ curved.coefficient_slopes.T
+            np.tensordot(axes.T @ direct @ axes, units.T, 2)
+            + through_fit / 2
+            - design_pull @ curved.coefficient_slopes.T
         )
     steps = scores @ np.linalg.inv(curved.information)
     return moves + steps @ curved.coefficient_slopes, steps, pivotal
@@ -105,16 +108,15 @@ def _first_steps(fit: Fit) -> tuple[Floats, Floats, Bools]:
 
 def _iterate(fit: Fit, subjects: Ints, start: Floats) -> tuple[Floats, Floats, Bools]:
     """Newton's method with the full fit's curvature, for many refits at once. Says which converged."""
-    model, basis = fit.residuals, entry_basis(fit.residuals.visits)
-    inverse = np.linalg.inv(fit.curvature.information)
+    model, inverse = fit.residuals, np.linalg.inv(fit.curvature.information)
     coefficients, covariances = np.zeros((len(subjects), len(fit.profile.information))), start.copy()
     distance, active = np.full(len(subjects), np.inf), np.arange(len(subjects))
     for _ in range(MAX_ITERATIONS):
         parts = [*fit.profile.parts, CrossProducts.removing(model, subjects[active])]
-        profile = Profile(model, parts, covariances[active])
+        profile = Profile(model, parts, covariances[active], fit.profile.axes)
         step = profile.score @ inverse
         coefficients[active] = profile.parameters.coefficients + step @ fit.curvature.coefficient_slopes
-        covariances[active] += np.tensordot(step, basis, 1)
+        covariances[active] += profile.covariance_change(step)
         earlier, distance[active] = distance[active], (step * profile.score).sum(axis=1)
         lost = (distance[active] > earlier) | (np.linalg.eigvalsh(covariances[active])[:, 0] <= 0)
         distance[active[lost]] = np.inf

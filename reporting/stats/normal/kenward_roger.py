@@ -4,21 +4,22 @@ import numpy as np
 
 from reporting.stats.arrays import Floats
 from reporting.stats.inference import Estimate, plain
-from reporting.stats.normal.reml import Fit, entry_basis
+from reporting.stats.normal.likelihood import entry_basis
+from reporting.stats.normal.reml import Fit
 
 
 def kenward_roger(fit: Fit, contrasts: Floats) -> Estimate:
     """Each row of `contrasts`, (contrasts, coefficients), tested on its own."""
-    (part,), (precision,), curved = fit.profile.parts, fit.profile.precisions, fit.curvature
+    (part,), (lever,), curved = fit.profile.parts, fit.profile.levers, fit.curvature
     entry_covariance = np.linalg.inv(curved.information)
-    basis = entry_basis(precision.shape[-1])
-    # For each pattern, the sum over entries of W_ab E_a L E_b.
-    paired = np.tensordot(basis, np.tensordot(entry_covariance, basis, 1), (0, 0))
-    middle = np.tensordot(precision, paired, ((1, 2), (1, 2)))
+    units = entry_basis(lever.shape[-1])
+    # For each pattern, the sum over entries of W_ab U_a C' L C U_b, W being the entries' covariance.
+    paired = np.tensordot(units, np.tensordot(entry_covariance, units, 1), (0, 0))
+    middle = np.tensordot(fit.profile.projections[0], paired, ((1, 2), (1, 2)))
 
     whitened = contrasts @ curved.root
     influence = whitened @ curved.root.T
-    direct = ((influence @ part.weighted_design(precision @ middle @ precision)) * influence).sum(axis=1)
+    direct = ((influence @ part.weighted_design(lever.mT @ middle @ lever)) * influence).sum(axis=1)
     moved = whitened @ curved.design_slopes
     through_fit = (moved * np.tensordot(entry_covariance, moved, 1)).sum(axis=(0, 2))
     variance = (whitened**2).sum(axis=1)

@@ -5,11 +5,11 @@ is a regression of each visit on x and the visits before it, whose posteriors ar
 So dropout, however heavy, does not slow the chains.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reporting.stats.arrays import Floats
+from reporting.stats.arrays import Floats, Ints
 from reporting.stats.normal.gaps import gap_blocks
 from reporting.stats.normal.model import Model, Parameters, reach
 
@@ -24,7 +24,9 @@ class Prior:
 
 class Sampler:
     def __init__(self, model: Model, prior: Prior) -> None:
-        self._prior, self._terms = prior, model.x.shape[1]
+        self._order = _fewest_gaps(model)
+        model = replace(model, outcome=model.outcome[:, self._order])
+        self._scale, self._terms = prior.scale[np.ix_(self._order, self._order)], model.x.shape[1]
         seen, visits = model.seen, np.arange(model.visits)
         last = reach(seen) - 1
         design, outcome = np.column_stack([model.x, model.z]), np.nan_to_num(model.outcome)
@@ -49,6 +51,7 @@ class Sampler:
 
     def step(self, state: Parameters, rng: np.random.Generator) -> Parameters:
         """Draw the gaps, then the common coefficients given the covariance alone, then all the rest."""
+        state = _reordered(state, self._order)
         # Row j turns a subject's residuals into visit j's standardised innovation.
         innovations = np.linalg.inv(np.linalg.cholesky(state.covariance))
         design_y, yy = self._completed_sums(state, innovations, rng)
@@ -59,7 +62,7 @@ class Sampler:
         # Take the common terms out of every visit's outcome.
         on_y = np.einsum("cs,cjsv->cjv", common, zy)
         half = on_y - (np.tensordot(common, self._zz, (1, 1)) @ common[..., None]) / 2
-        scatter = yy - xy.mT @ xy - half[..., None] - half[..., None, :] + self._prior.scale
+        scatter = yy - xy.mT @ xy - half[..., None] - half[..., None, :] + self._scale
         xy = xy - np.tensordot(common, self._xz, (1, 2))[..., None]
 
         # Bartlett's decomposition, with each visit's row from its own regression.
@@ -69,7 +72,9 @@ class Sampler:
         drawn = np.linalg.solve(np.linalg.cholesky(scatter).mT, bartlett[..., None])
         slopes = self._whiten.mT @ (xy @ drawn + rng.standard_normal((chains, visits, self._terms, 1)))
         factor = np.linalg.inv(drawn[..., 0])
-        return Parameters(factor @ slopes[..., 0], common, factor @ factor.mT)
+        return _reordered(
+            Parameters(factor @ slopes[..., 0], common, factor @ factor.mT), np.argsort(self._order)
+        )
 
     def _draw_common(self, zy: Floats, innovations: Floats, rng: np.random.Generator) -> Floats:
         loadings = innovations.sum(axis=-1)
@@ -89,6 +94,16 @@ class Sampler:
         for block in self._blocks:
             block.add_sums(block.draw(state, precisions, rng), y_design, yy)
         return _onward(y_design).swapaxes(0, 1).mT, _onward(yy).swapaxes(0, 1)
+
+
+def _fewest_gaps(model: Model) -> Ints:
+    """The regressions may take the visits in any order. One that few subjects attend is better last."""
+    orders = [np.arange(model.visits), np.argsort(-model.seen.sum(axis=0), kind="stable")]
+    return min(orders, key=lambda order: int(reach(model.seen[:, order]).sum()))
+
+
+def _reordered(state: Parameters, order: Ints) -> Parameters:
+    return Parameters(state.by_visit[:, order], state.common, state.covariance[:, order[:, None], order])
 
 
 def _onward(by_last: Floats) -> Floats:
