@@ -43,14 +43,14 @@ def mcar(trial: Trial, analysis: Analysis) -> Frames:
     )
     if len(trial.visits) > 1:
         tests["dropout"], models["dropout_model"] = _logistic_test(
-            *_dropout_rows(trial, terms[1:]), analysis.test.alpha, "no_dropout"
+            *_dropout_rows(trial, terms[1:], analysis.kind == "yes_no"), analysis.test.alpha, "no_dropout"
         )
     table = pd.DataFrame([{"test": name, **row} for name, row in tests.items()], columns=TEST_COLUMNS)
     table["p"] = chdtrc(table["df"].to_numpy(float), table["statistic"].to_numpy(float))
     return {"mcar_tests": table, **models}
 
 
-def _dropout_rows(trial: Trial, slopes: list[Term]) -> tuple[list[Term], Bools]:
+def _dropout_rows(trial: Trial, slopes: list[Term], yes_no: bool) -> tuple[list[Term], Bools]:
     """A row for each subject still in the trial at each visit where some dropped out.
 
     Dropout follows the last observed visit, so a subject with no outcome yet can drop out only at the first.
@@ -77,10 +77,13 @@ def _dropout_rows(trial: Trial, slopes: list[Term]) -> tuple[list[Term], Bools]:
     ]
     terms += [replace(term, values=term.values[subject]) for term in slopes]
     last = trial.outcome[subject, latest[subject, visit - 1]]
-    if len(np.unique(last[~none_yet])) > 1:
+    name = "(last outcome)", "Last observed outcome"
+    if yes_no:
+        terms.append(Term(*name, "categorical", np.where(none_yet, 0, last), "response", "no response"))
+    elif len(np.unique(last[~none_yet])) > 1:
         sd = float(last[~none_yet].std(ddof=1))
         values = np.where(none_yet, 0, (last - last[~none_yet].mean()) / sd)
-        terms.append(Term("(last outcome)", "Last observed outcome", "last_outcome", values, sd=sd))
+        terms.append(Term(*name, "last_outcome", values, sd=sd))
     return terms, visit == leaves[subject]
 
 

@@ -1,12 +1,11 @@
 """The exhaustive display: the unadjusted test for every count of responders among the missing."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from reporting.analyses.response import ArmCounts
 from reporting.stats.arrays import Ints
 from reporting.stats.responders.exhaustive import score_statistic
 from reporting.stats.tipping import Criterion
@@ -14,19 +13,6 @@ from reporting.tables import Frames
 
 # Past this many counts in an arm the table lists evenly spaced ones. The boundary and shares use all.
 MOST_LISTED = 501
-
-
-@dataclass(frozen=True)
-class ArmCounts:
-    name: str
-    subjects: int
-    responders: int  # observed
-    missing: int
-    imputed: Ints  # (imputations,): responders among the missing, under MAR
-
-    @property
-    def observed_rate(self) -> float:
-        return self.responders / (self.subjects - self.missing)
 
 
 def responder_grid(active: ArmCounts, control: ArmCounts, test: Criterion) -> Frames:
@@ -62,17 +48,17 @@ def responder_grid(active: ArmCounts, control: ArmCounts, test: Criterion) -> Fr
     pairs, times = np.unique(np.column_stack([active.imputed, control.imputed]), axis=0, return_counts=True)
     imputed = frame(*pairs.T).assign(share=times / times.sum())
     scenarios = _scenarios(active, control)
-    listed = _listed(active), _listed(control)
     summary = {
         "arm": active.name,
         "cells": len(counts) * len(favourable),
-        "listed": len(listed[0]) * len(listed[1]),
         "favourable": favourable.sum(),
+        "all_favourable": (favourable == len(counts)).all(),
+        "all_listed": max(active.missing, control.missing) < MOST_LISTED,
         "unfavourable": unfavourable.sum(),
         "imputations_favourable": times[imputed.verdict == "favourable"].sum() / times.sum(),
     }
     return {
-        "responder_grid": frame(listed[0], listed[1][:, None]),
+        "responder_grid": frame(_listed(active), _listed(control)[:, None]),
         "responder_boundary": pd.DataFrame(boundary),
         "responder_imputations": imputed,
         "responder_scenarios": frame(*np.array(list(scenarios.values())).T, scenario=list(scenarios)),

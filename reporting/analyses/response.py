@@ -1,11 +1,13 @@
 """Who responds: by the observed outcomes, and by each imputation at any delta."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reporting.analyses.delta import shiftable
 from reporting.analyses.imputations import Imputations
-from reporting.plan.schema import Analysis
-from reporting.stats.arrays import Bools, Floats
+from reporting.plan.schema import Analysis, Responder
+from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.responders.completions import Imputed
 from reporting.trial.model import Trial
 
@@ -13,21 +15,36 @@ from reporting.trial.model import Trial
 THRESHOLD_TOLERANCE = 1e-9
 
 
-def direction(analysis: Analysis) -> int:
-    """+1 where a higher value, and so a positive delta, makes response likelier; else -1."""
-    responder = analysis.outcome.responder
-    return -1 if responder is not None and responder.at_most is not None else 1
+@dataclass(frozen=True)
+class ArmCounts:
+    name: str
+    subjects: int
+    responders: int  # observed
+    missing: int
+    imputed: Ints  # (imputations,): responders among the missing
+
+    @property
+    def observed_rate(self) -> float:
+        return self.responders / (self.subjects - self.missing)
+
+    @property
+    def missing_rate(self) -> float:
+        return float(self.imputed.mean() / self.missing) if self.missing else np.nan
+
+
+def response_rule(analysis: Analysis) -> Responder:
+    assert analysis.outcome.responder is not None
+    return analysis.outcome.responder
 
 
 def surplus(values: Floats, trial: Trial, analysis: Analysis) -> Floats:
     """How far measurements, or a yes/no column's latent values, lie on the responders' side."""
-    responder = analysis.outcome.responder
-    assert responder is not None
+    responder = response_rule(analysis)
     threshold = responder.at_least if responder.at_most is None else responder.at_most
     if threshold is None:
         return values
     size = abs(threshold) or np.nanmax(np.abs(trial.outcome))
-    return np.asarray(direction(analysis) * (values - threshold) + THRESHOLD_TOLERANCE * size)
+    return np.asarray(responder.direction * (values - threshold) + THRESHOLD_TOLERANCE * size)
 
 
 def responded(trial: Trial, analysis: Analysis) -> Bools:
@@ -41,11 +58,19 @@ def imputed_by_arm(
 ) -> list[Imputed]:
     filled, moved = zip(*shiftable(trial, analysis.delta, imputations, strategy), strict=True)
     values = surplus(np.concatenate(filled), trial, analysis)
-    weights = direction(analysis) * (
+    weights = response_rule(analysis).direction * (
         np.concatenate(moved) if analysis.delta.schedule == "sequential" else moved[0]
     )
     arm = trial.arm[trial.missing[:, trial.primary]]
     return [
         Imputed(values.compress(arm == each, axis=1), weights.compress(arm == each, axis=1))
         for each in range(len(trial.arms))
+    ]
+
+
+def arm_counts(trial: Trial, responses: Bools, imputed: list[Imputed]) -> list[ArmCounts]:
+    sizes, seen = np.bincount(trial.arm), np.bincount(trial.arm[responses], minlength=len(trial.arms))
+    return [
+        ArmCounts(name, sizes[arm], seen[arm], each.surplus.shape[1], each.responds(0).sum(axis=1))
+        for arm, (name, each) in enumerate(zip(trial.arms, imputed, strict=True))
     ]

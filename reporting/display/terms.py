@@ -1,6 +1,6 @@
 """The names and scales of one analysis, as its figures and its text both use them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reporting.display.numbers import Scale, as_written, decimals_for
 from reporting.plan.schema import Analysis
@@ -19,6 +19,13 @@ METHODS = {
     "selection_focused": "Focused selection model",
     "selection_diffuse": "Diffuse selection model",
     "selection_curvilinear": "Curvilinear selection model",
+}
+
+MEASURES = {
+    "mean_difference": "Mean difference",
+    "risk_difference": "Risk difference",
+    "cmh_risk_difference": "Stratified risk difference",
+    "odds_ratio": "Odds ratio",
 }
 
 
@@ -40,6 +47,7 @@ class Terms:
     outcome: Scale
     effect: Scale
     shift: Scale
+    scales: dict[str, Scale]  # of every measure that is reported
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -64,22 +72,33 @@ class Terms:
 def terms(tables: Tables, analysis: Analysis) -> Terms:
     trial, missingness, test = tables["trial"].one(), tables["missingness"], analysis.test
     decimals, unit = decimals_for(trial.observed_sd), analysis.outcome.unit or ""
-    outcome = Scale(decimals, unit)
+    outcome = shift = Scale(decimals, unit)
+    measure, better = "mean_difference", analysis.benefit
+    scales = {measure: outcome}
+    if responder := analysis.outcome.responder:
+        points = Scale(1, "percentage points", factor=100)
+        scales = {"risk_difference": points, "cmh_risk_difference": points}
+        scales["odds_ratio"] = Scale(2, landmarks=(0.0, 1.0), log=True)
+        measure, better = test.measure, responder.direction
+    if analysis.kind == "yes_no":
+        outcome, shift = Scale(1, "%", factor=100), Scale(2, "log odds")
+    scales[measure] = replace(scales[measure], landmarks=(*scales[measure].landmarks, test.margin))
     return Terms(
         control=trial.control,
         compared=tuple(missingness.distinct("arm")[1:]),
         visits=tuple(missingness.distinct("visit")),
         primary=trial.primary_visit,
         outcome_label=analysis.outcome.label or trial.outcome_label,
-        measure="mean_difference",
-        effect_label="Mean difference",
+        measure=measure,
+        effect_label=MEASURES[measure],
         alpha=test.alpha,
         level=f"{as_written(100 * (1 - test.alpha))}%",
         margin=test.margin,
         no_effect=test.no_effect,
         benefit=analysis.benefit,
-        better=analysis.benefit,
+        better=better,
         outcome=outcome,
-        effect=Scale(decimals, unit, landmarks=(test.no_effect, test.margin)),
-        shift=outcome,
+        effect=scales[measure],
+        shift=shift,
+        scales=scales,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from reporting.display.terms import Terms, terms
-from reporting.figures import curves, estimates, maps, missing_data, selection
+from reporting.figures import curves, estimates, exhaustive, maps, missing_data, selection
 from reporting.figures.style import house_style, to_svg
 from reporting.plan.schema import Analysis
 from reporting.tables import Tables
@@ -21,6 +21,7 @@ FIGURES: dict[str, dict[str, Drawing]] = {
         "p_values": curves.p_values,
         "delta_map": maps.delta_map,
         "pattern_mixture": maps.pattern_mixture_map,
+        "exhaustive": exhaustive.exhaustive,
         "forest": estimates.forest,
         "imputed": estimates.imputed,
     },

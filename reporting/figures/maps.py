@@ -13,7 +13,7 @@ from reporting.figures.style import GREY, ORANGE, beside, legend_below, panels, 
 from reporting.stats.arrays import Floats
 from reporting.tables import Table, Tables
 
-_SHADES = {"favourable": "white", "inconclusive": "#dcdcdc", "unfavourable": "#e0a37a"}
+SHADES = {"favourable": "white", "inconclusive": "#dcdcdc", "unfavourable": "#e0a37a"}
 
 
 def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
@@ -70,10 +70,10 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
     for verdict, limit in (("inconclusive", names.limit), ("unfavourable", other_limit)):
         shortfall = names.benefit * (names.margin - surface(limit))
         if np.nanmax(shortfall) > 0:
-            axes.contourf(x, y, shortfall, [0, 2 * np.nanmax(shortfall)], colors=[_SHADES[verdict]])
-    for verdict, label in _verdicts(names).items():
+            axes.contourf(x, y, shortfall, [0, 2 * np.nanmax(shortfall)], colors=[SHADES[verdict]])
+    for verdict, label in verdict_labels(names).items():
         if verdict in grid.distinct("verdict"):
-            axes.fill([], [], facecolor=_SHADES[verdict], edgecolor=GREY, linewidth=0.6, label=label)
+            axes.fill([], [], facecolor=SHADES[verdict], edgecolor=GREY, linewidth=0.6, label=label)
 
     estimate = surface("estimate") * names.effect.factor
     low, high = np.nanmin(estimate), np.nanmax(estimate)
@@ -115,7 +115,7 @@ def _shows(axes: Axes, x: float, y: float) -> bool:
     return left <= x <= right and bottom <= y <= top
 
 
-def _verdicts(names: Terms) -> dict[str, str]:
+def verdict_labels(names: Terms) -> dict[str, str]:
     if names.margin == names.no_effect:
         return {
             "favourable": "Significant benefit",

@@ -64,7 +64,8 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
                 beside(axes, f"{group[0].subjects:.0f}", x[-1], y[-1], 10)
             axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
             visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
-        all_axes[0].set_ylabel(wrapped(names.outcome.label("Observed mean"), 1.9))
+        shown = "Observed mean" if names.outcome.factor == 1 else "Observed response rate"
+        all_axes[0].set_ylabel(wrapped(names.outcome.label(shown), 1.9))
         scaled(all_axes[0], "y", names.outcome)
         legend_below(figure, all_axes)
         yield figure

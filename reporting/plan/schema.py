@@ -33,8 +33,9 @@ class Layout(NamedTuple):
     header_row: int | None = None
 
 
-class Source(Keys):
-    file: File
+class Reading(Keys):
+    """The keys that may stand beside any `file`."""
+
     where: dict[Name, Values] = Field(default={})
     sheet: Name | None = None
     encoding: Name | None = None
@@ -44,6 +45,10 @@ class Source(Keys):
     @property
     def layout(self) -> Layout:
         return Layout(self.sheet, self.encoding, self.header_row)
+
+
+class Source(Reading):
+    file: File
 
 
 class Arm(Keys):
@@ -72,6 +77,11 @@ class Responder(Keys):
     others: Values = ()
     at_least: Number | None = None
     at_most: Number | None = None
+
+    @property
+    def direction(self) -> int:
+        """+1 where a higher value, and so a positive delta, makes response likelier; else -1."""
+        return 1 if self.at_most is None else -1
 
 
 class Outcome(Keys):
@@ -104,7 +114,7 @@ class Hypothesis(Keys):
         return 1.0 if self.measure == "odds_ratio" else 0.0
 
 
-class Imputation(Keys):
+class Imputation(Reading):
     method: Word[Literal["bayesian", "conditional_mean", "supplied"]] = "bayesian"
     count: int = Field(default=2000, ge=3, le=limits.IMPUTATIONS)
     strategies: Several[Word[Strategy]] | None = None
@@ -112,7 +122,6 @@ class Imputation(Keys):
     by_visit: Several[Name] | None = None
     file: File | None = None
     index: Name | None = None
-    where: dict[Name, Values] = Field(default={})
 
 
 class Delta(Keys):
@@ -202,7 +211,7 @@ class Analysis(Keys):
     def files(self) -> dict[str, Source]:
         """Every file that the analysis reads, by its role."""
         keys = self.imputation
-        supplied = Source(file=keys.file, where=keys.where) if keys.file else None
+        supplied = Source(**keys.model_dump(include=set(Source.model_fields))) if keys.file else None
         files = {"data": self.data, "subjects": self.subjects, "imputations": supplied}
         return {role: file for role, file in files.items() if file}
 

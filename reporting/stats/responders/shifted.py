@@ -51,6 +51,11 @@ class ResponderEffect:
             deltas[:, arm] = np.clip(shift, *self.completions.imputed[arm].span)
         return deltas
 
+    def missing_rates(self, shift: Floats) -> tuple[float, float]:
+        """The response rates among the missing of the compared arm and of the control."""
+        imputed = self.completions.imputed
+        return imputed[self.arm].rate(shift[0]), imputed[0].rate(shift[1])
+
     def replicates(self, shift: Floats) -> Replicates:
         """Every imputation refitted."""
         if shift.tobytes() not in self._refits:

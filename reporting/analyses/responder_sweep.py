@@ -1,0 +1,102 @@
+"""The delta sweep of a responder outcome, with the response rates that each shift implies."""
+
+import numpy as np
+import pandas as pd
+
+from reporting.analyses.delta import Comparison, delta_sweep
+from reporting.analyses.response import ArmCounts, response_rule
+from reporting.analyses.results import criterion
+from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Floats
+from reporting.stats.responders.completions import Completions
+from reporting.stats.responders.shifted import ResponderEffect
+from reporting.stats.roots import Search
+from reporting.stats.tipping import Criterion
+from reporting.tables import Frames
+from reporting.trial.model import Trial
+
+
+def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Completions]) -> Frames:
+    supplied = trial.supplied is not None
+    refit_all = analysis.delta.refit_all or supplied
+    effects = {
+        (strategy, name): ResponderEffect(completions, analysis.test.measure, arm, refit_all)
+        for strategy, completions in by_strategy.items()
+        for arm, name in enumerate(trial.arms[1:], start=1)
+    }
+    scale = _scale(trial, analysis)
+    farthest = np.abs([arm.span for each in by_strategy.values() for arm in each.imputed]).max()
+    # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
+    search = Search(scale, reach=max(farthest / scale, 1), tolerance=1e-8 if supplied else 1e-4)
+    comparisons = [Comparison(strategy, effect.arm, effect) for (strategy, _), effect in effects.items()]
+    frames = delta_sweep(trial, analysis, comparisons, search, harmful=-response_rule(analysis).direction)
+
+    for frame in (frame for frame in frames.values() if "strategy" in frame):
+        rows = zip(frame.strategy, frame.arm, _shifts(frame), strict=True)
+        frame[["missing_rate_active", "missing_rate_control"]] = [
+            effects[strategy, arm].missing_rates(shift) for strategy, arm, shift in rows
+        ]
+    points = frames["tipping_points"]
+    checks = [
+        {"sweep": sweep, "strategy": strategy, "arm": arm}
+        | _checked(effects[strategy, arm], shift, criterion(analysis))
+        for sweep, strategy, arm, shift in zip(
+            points.sweep, points.strategy, points.arm, _shifts(points), strict=True
+        )
+    ]
+    return frames | {"responder_refits": pd.DataFrame(checks)}
+
+
+def _scale(trial: Trial, analysis: Analysis) -> float:
+    """A typical delta: one unit of log odds, or the SD of the observed measurement."""
+    sd = float(np.nanstd(trial.outcome[:, trial.primary], ddof=1))
+    return sd if analysis.kind == "threshold" and sd > 0 else 1.0
+
+
+def _shifts(frame: pd.DataFrame) -> Floats:
+    """(rows, 2): the deltas in the compared arm and the control, from any of the sweep's tables."""
+    if "delta_active" in frame:
+        return frame[["delta_active", "delta_control"]].to_numpy()
+    if "delta" in frame:
+        value, in_active = frame.delta, frame.shifted == "active"
+    else:
+        value, in_active = frame.value, frame.sweep == "delta"
+    return np.column_stack([value.where(in_active, 0), value.where(~in_active, 0)])
+
+
+def _checked(effect: ResponderEffect, root: Floats, test: Criterion) -> dict[str, float]:
+    """How many imputations are refitted at a shift, and the error that this leaves at a tipping point."""
+    error, count = np.nan, effect.completions.count
+    if not np.isnan(root).any():
+        exact = effect.replicates(root).pooled()
+        error = float(abs(test.clearance(effect.at(root[None]))[0] - test.clearance(exact)) / exact.se)
+    refits = {"imputations": count, "refitted": effect.refitted, "shortcut": effect.refitted < count}
+    return {**refits, "limit_error_in_se": error}
+
+
+def yardsticks(trial: Trial, analysis: Analysis, points: pd.DataFrame, counts: list[ArmCounts]) -> Frames:
+    """A row for each delta that was solved under MAR: in the compared arm, and in the control."""
+    rows = []
+    for point in points[(points.strategy == "mar") & points.value.notna()].to_dict("records"):
+        in_active, delta = point["sweep"] == "delta", point["value"]
+        arm = counts[trial.arms.index(point["arm"]) if in_active else 0]
+        implied = point["missing_rate_active" if in_active else "missing_rate_control"]
+        yes_no = analysis.kind == "yes_no"
+        rows.append(
+            {
+                "sweep": point["sweep"],
+                "arm": point["arm"],
+                "shifted_arm": arm.name,
+                "missing": arm.missing,
+                "delta": delta,
+                "odds_factor": np.exp(delta) if yes_no else np.nan,
+                "observed_sds": np.nan if yes_no else abs(delta) / _scale(trial, analysis),
+                "mar_rate": arm.missing_rate,
+                "implied_rate": implied,
+                "mar_responders": arm.missing_rate * arm.missing,
+                "implied_responders": implied * arm.missing,
+                "observed_rate": arm.observed_rate,
+                "control_observed_rate": counts[0].observed_rate,
+            }
+        )
+    return {"responder_yardsticks": pd.DataFrame(rows)} if rows else {}
