@@ -51,6 +51,9 @@ def _show_progress(name: str) -> None:
 if __name__ == "__main__":
     # A step is short and its arrays are freed by reference counts, so collecting would only slow its imports.
     gc.disable()
+    # Matrix products change their last bits with the number of threads, whatever a profile grants.
+    for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
+        os.environ[f"{library}_THREADS"] = "1"
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()

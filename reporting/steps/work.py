@@ -61,6 +61,7 @@ def prepare(work: Path, output: Path) -> None:
             if not Path(os.fsdecode(owner.read_bytes())).exists():
                 shutil.rmtree(owner.parent)
     work.mkdir(parents=True, exist_ok=True)
+    (work / ".gitignore").write_text("*\n")
     (work / _OWNER).write_bytes(os.fsencode(output.resolve()))
     for folder in _folders(work):
         for note in folder.glob(f"{_FAILURE}*"):

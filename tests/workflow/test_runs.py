@@ -102,7 +102,9 @@ def test_another_folder_day_and_core_count_and_a_failing_neighbour_change_no_byt
     broken = PRIMARY | {"outcome": {"column": "yy", "better": "higher"}}
     write_plan(elsewhere.folder, PLAN | {"analyses": {"broken": broken, "primary": PRIMARY}})
     name = "it's $(touch hacked); 010"
-    outcome = elsewhere.command("run", "plan.yaml", "--output", name, "--cores", "1", TZ="EAST-14")
+    (elsewhere.folder / "matplotlibrc").write_text("lines.linewidth: 9\n")
+    another_day = {"TZ": "EAST-14", "SOURCE_DATE_EPOCH": "2000000000", "LC_ALL": "C"}
+    outcome = elsewhere.command("run", "plan.yaml", "--output", name, "--cores", "1", **another_day)
     output = elsewhere.folder / name
 
     assert folder_hashes(output / "primary") == folder_hashes(study.results / "primary")

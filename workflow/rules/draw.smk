@@ -40,6 +40,7 @@ rule draw_sweep:
         session.log("draw_sweep"),
     params:
         step=session.command,
+    priority: 1  # on the longest way to the report
     conda:
         "../environment.yaml"
     shell:

@@ -8,6 +8,7 @@ rule sweep:
         session.log("sweep"),
     params:
         step=session.command,
+    priority: 1  # on the longest way to the report
     conda:
         "../environment.yaml"
     shell:
@@ -24,6 +25,7 @@ rule select:
         session.log("select"),
     params:
         step=session.command,
+    priority: 1  # on the longest way to the report
     conda:
         "../environment.yaml"
     shell:
