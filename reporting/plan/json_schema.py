@@ -5,6 +5,13 @@ from typing import Any
 
 from reporting.plan.schema import Plan
 
+_READING = {
+    "where": 'The rows to keep: for each column a value or a list of values. "" is a blank.',
+    "sheet": "The sheet of a workbook that has several.",
+    "encoding": "The text encoding, such as cp1251, where it is not recognised.",
+    "header_row": "The row of column names, counted from 1, where it is not recognised.",
+    "decimal": "The decimal mark, where a number like 1,234 could be read two ways.",
+}
 DESCRIPTIONS = {
     "Plan": {
         "study": "What the first page and the header say about the study.",
@@ -43,11 +50,7 @@ DESCRIPTIONS = {
     },
     "Source": {
         "file": "The file, from the plan's folder. The end of its name gives its format.",
-        "where": 'The rows to keep: for each column a value or a list of values. "" is a blank.',
-        "sheet": "The sheet of a workbook that has several.",
-        "encoding": "The text encoding, such as cp1251, where it is not recognised.",
-        "header_row": "The row of column names, counted from 1, where it is not recognised.",
-        "decimal": "The decimal mark, where a number like 1,234 could be read two ways.",
+        **_READING,
     },
     "Arm": {"column": "The column of the arm.", "control": "The control arm's value, code or label."},
     "Visit": {
@@ -89,7 +92,7 @@ DESCRIPTIONS = {
         "by_visit": "The covariates and auxiliaries whose effect differs by visit. Default: numeric ones.",
         "file": "With method supplied, the file of imputations, laid out like the data.",
         "index": "With method supplied, the column that numbers the imputations.",
-        "where": "With method supplied, the rows of that file to keep.",
+        **_READING,
     },
     "Delta": {
         "active": "The shifts shown for the compared arm. Default: round steps that pass the tipping point.",

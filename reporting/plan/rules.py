@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from reporting.plan import limits
 from reporting.plan.matching import fold, listing, quoted, suggest
-from reporting.plan.schema import Analysis, PatternMixture, Selection
+from reporting.plan.schema import Analysis, PatternMixture, Reading, Selection
 
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
@@ -109,8 +109,9 @@ def _roles(analysis: Analysis) -> Iterator[str]:
 
 def _files(analysis: Analysis) -> Iterator[str]:
     keys = analysis.imputation
-    for key, value in (("file", keys.file), ("index", keys.index), ("where", keys.where)):
-        if keys.method == "supplied" and value is None:
+    for key in ("file", "index", *Reading.model_fields):
+        value = getattr(keys, key)
+        if keys.method == "supplied" and value is None and key not in Reading.model_fields:
             yield f"imputation.{key}: this key is required with method: supplied."
         if keys.method != "supplied" and value:
             yield f"imputation.{key}: it is used only with method: supplied. Add that, or remove the key."

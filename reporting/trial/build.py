@@ -11,7 +11,7 @@ from reporting.plan.rules import layout_problems
 from reporting.plan.schema import Analysis, Kind
 from reporting.trial.estimable import model_problems
 from reporting.trial.model import Trial, Variable
-from reporting.trial.outcomes import find_outcomes, outcome_columns, visit_names
+from reporting.trial.outcomes import find_outcomes
 from reporting.trial.population import Population, find_population, home_of
 from reporting.trial.problems import Problems
 from reporting.trial.read import Reader, read_dataset
@@ -26,6 +26,7 @@ from reporting.trial.subjects import (
     named_reasons,
 )
 from reporting.trial.supplied import find_supplied
+from reporting.trial.visits import outcome_columns, visit_names
 
 _Named = Mapping[str, tuple[str, ...]]  # a key of the plan, and the values that it names
 _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}

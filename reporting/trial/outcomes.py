@@ -7,13 +7,14 @@ import numpy as np
 from reporting.errors import Refusal
 from reporting.plan.matching import fold, listing, quoted, suggest
 from reporting.plan.schema import Analysis, Responder
-from reporting.stats.arrays import Floats, Ints
+from reporting.stats.arrays import Floats
 from reporting.trial.columns import Column
 from reporting.trial.measurements import label_of, measured, missing_codes
 from reporting.trial.model import Count
 from reporting.trial.population import Population, refuse_repeats
 from reporting.trial.problems import Problems
 from reporting.trial.rows import Rows
+from reporting.trial.visits import outcome_columns, visit_names, visit_of
 
 _DERIVATION = "DTYPE"
 
@@ -25,30 +26,8 @@ class Outcomes:
     accounting: tuple[Count, ...]
 
 
-def visit_names(analysis: Analysis) -> tuple[str, ...]:
-    return analysis.visit.order if analysis.visit else ("",)
-
-
-def outcome_columns(analysis: Analysis) -> tuple[list[str], str]:
-    """One column, or in wide data one a visit; and the key that names them."""
-    if analysis.visit and analysis.visit.columns:
-        return [analysis.visit.columns.get(visit, "") for visit in analysis.visit.order], "visit.columns"
-    return [analysis.outcome.column], "outcome.column"
-
-
-def visit_of(analysis: Analysis, rows: Rows) -> Ints:
-    """Each row's position in the visits, or -1 for another visit. A wide row starts at the first."""
-    visit = analysis.visit
-    if visit is None or visit.column is None:
-        return np.zeros(len(rows), dtype=np.intp)
-    column = rows.column(visit.column, "visit.column")
-    found = column.categories()
-    column.refuse_slips(found.unmatched(visit.order), visit.order, zeros=True)
-    return found.positions(visit.order)
-
-
 def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
-    visit = visit_of(analysis, population.data.rows)
+    visit = visit_of(analysis, population.data.rows, population.data.subject)
     planned = visit >= 0
     rows, subject, visit = population.data.rows.at(planned), population.data.subject[planned], visit[planned]
     names, key = outcome_columns(analysis)

@@ -95,6 +95,10 @@ def find_population(subject: str, data: Rows, subjects: Rows | None) -> Populati
     analysed = (owner >= 0) & (owner < len(population.codes))
     if not analysed.any():
         raise Refusal(f"subjects.where: none of the subjects that it keeps has a row in {data.file}.")
+    if (owner < 0).any():
+        strangers = [found.codes[k] for k in np.unique(found.cells[owner < 0])]
+        absent = [population.codes[k] for k in np.setdiff1d(np.arange(len(population.codes)), owner)]
+        kept.column(subject, "subject").refuse_slips(strangers, absent, zeros=True)
     counts = [
         Count("subjects", "read", "rows", len(subjects)),
         Count("subjects", "where", "rows", len(subjects) - len(members)),

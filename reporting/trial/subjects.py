@@ -13,9 +13,9 @@ from reporting.trial.columns import Categories
 from reporting.trial.measurements import label_of, measured, missing_codes
 from reporting.trial.model import Variable
 from reporting.trial.numbers import looks_missing
-from reporting.trial.outcomes import visit_names
 from reporting.trial.population import Population
 from reporting.trial.problems import first_few
+from reporting.trial.visits import visit_names
 
 
 @dataclass(frozen=True)

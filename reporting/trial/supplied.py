@@ -7,10 +7,12 @@ from reporting.plan import limits
 from reporting.plan.matching import quoted
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
-from reporting.trial.outcomes import check_two_valued, outcome_columns, outcome_values, visit_names, visit_of
+from reporting.trial.measurements import missing_codes
+from reporting.trial.outcomes import check_two_valued, outcome_values
 from reporting.trial.population import Population, identifiers, owners, refuse_repeats
 from reporting.trial.problems import first_few
 from reporting.trial.rows import Rows
+from reporting.trial.visits import outcome_columns, visit_names, visit_of
 
 _AGREEMENT = 1e-6  # relative, to allow for the digits lost in an export
 
@@ -19,7 +21,7 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
     """(imputations, missing cells), the cells in the order of `outcome[missing]`."""
     rows = rows.at(rows.passing())
     subject = owners(identifiers(rows, analysis.subject), population.identifiers, rows.file, "the data")
-    visit = visit_of(analysis, rows)
+    visit = visit_of(analysis, rows, subject)
     analysed = (subject >= 0) & (visit >= 0)
     rows, subject, visit = rows.at(analysed), subject[analysed], visit[analysed]
     column = rows.column(analysis.imputation.index or "", "imputation.index")
@@ -41,7 +43,8 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
         check_two_valued(analysis, [rows.column(name, key) for name in names], need_response=False)
     for offset, name in enumerate(names):
         values_column, at = rows.column(name, key), (subject, visit + offset)
-        values = outcome_values(analysis, values_column) if yes_no else values_column.numbers()
+        codes = missing_codes(analysis, values_column)
+        values = outcome_values(analysis, values_column) if yes_no else values_column.numbers(codes)
         tolerance = _AGREEMENT * (np.abs(outcome[at]) + np.nanstd(outcome))
         if (changed := np.abs(values - outcome[at]) > tolerance).any():
             raise Refusal(

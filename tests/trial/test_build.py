@@ -158,6 +158,19 @@ def test_slips_in_the_data_are_refused(frame, message):
     assert message in refusal(from_frames, frame)
 
 
+def test_a_misspelt_visit_is_not_taken_for_a_missed_one():
+    slip = DATA.assign(VISIT=DATA.VISIT.mask(DATA.index == 2, "Wk 12"))
+    assert '"Wk 12" in row 3, which looks like a slip for "Week 12"' in refusal(from_frames, slip)
+    assert from_frames(slip, data__where={"VISIT": VISITS}).missing[0, 2]
+    another = pd.concat([DATA, DATA[2::3].assign(VISIT="Ext week 12"), DATA[::3].assign(VISIT="Week -4")])
+    np.testing.assert_array_equal(from_frames(another).outcome.ravel(), DATA.CHG)
+
+
+def test_a_misspelt_identifier_is_not_taken_for_a_subject_with_no_row():
+    data, adsl = (frame.assign(ID=frame.ID.map("S-{:02d}".format)) for frame in (DATA, ADSL))
+    assert '"S-7", which is not quite "S-07"' in refusal(from_frames, data.replace("S-07", "S-7"), adsl)
+
+
 def test_too_many_subjects_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "SUBJECTS", 35)
     assert "36 subjects, and the limit is 35" in refusal(from_frames, DATA)

@@ -130,6 +130,12 @@ def test_what_is_not_a_dataset_is_refused(tmp_path, name, text, message):
     assert message in refusal(read_dataset, tmp_path / name)
 
 
+def test_a_transport_file_of_two_datasets_is_refused(tmp_path):
+    path = save(long_frame(), tmp_path / "data.xpt")
+    path.write_bytes(path.read_bytes() + path.read_bytes()[240:])
+    assert "several datasets" in refusal(read_dataset, path)
+
+
 def test_a_missing_file_gets_a_suggestion(tmp_path):
     save(long_frame(), tmp_path / "data.csv")
     assert 'Did you mean "data.csv"?' in refusal(read_dataset, tmp_path / "dta.csv")

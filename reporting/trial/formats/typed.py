@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
-import pyreadstat
 
 from reporting.errors import Refusal
 from reporting.plan import limits
@@ -16,30 +14,27 @@ from reporting.plan.schema import Layout
 from reporting.plan.text import check_file, read_text
 from reporting.trial.dataset import Dataset, check_size
 
-_READSTAT: dict[str, Any] = {
-    ".xpt": pyreadstat.read_xport,
-    ".sas7bdat": pyreadstat.read_sas7bdat,
-    ".dta": pyreadstat.read_dta,
-    ".sav": pyreadstat.read_sav,
-    ".zsav": pyreadstat.read_sav,
-}
+_READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 _XPT_RECORD = 80
 
 
 def read_statistical(path: Path, layout: Layout) -> Dataset:
+    import pyreadstat  # here, since a run on text files need not wait for it
+
     suffix = path.suffix.lower()
-    if suffix == ".xpt" and path.stat().st_size % _XPT_RECORD:
-        raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Copy or export it again.")
+    read = getattr(pyreadstat, f"read_{_READSTAT[suffix]}")
+    if suffix == ".xpt":
+        _check_transport(path)
     options: dict[str, Any] = {
         "encoding": layout.encoding and layout.encoding.upper().replace("_", "-"),
         "output_format": "dict",
     }
     try:
-        _, declared = _READSTAT[suffix](path, metadataonly=True, **options)
+        _, declared = read(path, metadataonly=True, **options)
         # A transport file does not count its rows, but they are all of one length.
         rows = declared.number_rows or path.stat().st_size // sum(declared.variable_storage_width.values())
         check_size(path.name, rows, declared.number_columns)
-        columns, meta = _READSTAT[suffix](path, disable_datetime_conversion=True, **options)
+        columns, meta = read(path, disable_datetime_conversion=True, **options)
     except UnicodeDecodeError:
         raise Refusal(
             f"{path.name} is not in UTF-8. Give its encoding; SAS on Western European Windows uses "
@@ -52,6 +47,14 @@ def read_statistical(path: Path, layout: Layout) -> Dataset:
     )
 
 
+def _check_transport(path: Path) -> None:
+    """The format has no row count, so the reader would take these for more rows, or fewer."""
+    if path.stat().st_size % _XPT_RECORD:
+        raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Copy or export it again.")
+    if path.read_bytes().count(b"HEADER RECORD*******MEMB") > 1:
+        raise Refusal(f"{path.name} holds several datasets. Export each to its own file.")
+
+
 def _packed(cells: list[Any], kind: str) -> Any:
     if kind == "string":
         return pa.array(cells, pa.large_string()).to_pandas()
@@ -59,7 +62,9 @@ def _packed(cells: list[Any], kind: str) -> Any:
 
 
 def read_parquet(path: Path, layout: Layout) -> Dataset:
-    with pyarrow.parquet.ParquetFile(path) as file:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
         check_size(path.name, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read(use_threads=False)
     labels = {column.name: (column.metadata or {}).get(b"label", b"").decode() for column in table.schema}

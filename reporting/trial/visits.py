@@ -1,0 +1,54 @@
+"""Which visit a row belongs to, and where its outcome is."""
+
+import re
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from reporting.errors import Refusal
+from reporting.plan.matching import fold, quoted
+from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Ints
+from reporting.trial.rows import Rows
+
+_NUMBERED = re.compile(r"(\D+?) ?(-?[\d.]+)")
+_ALIKE = 0.65  # as "wk" is to "week"
+
+
+def visit_names(analysis: Analysis) -> tuple[str, ...]:
+    return analysis.visit.order if analysis.visit else ("",)
+
+
+def outcome_columns(analysis: Analysis) -> tuple[list[str], str]:
+    """One column, or in wide data one a visit; and the key that names them."""
+    if analysis.visit and analysis.visit.columns:
+        return [analysis.visit.columns.get(visit, "") for visit in analysis.visit.order], "visit.columns"
+    return [analysis.outcome.column], "outcome.column"
+
+
+def visit_of(analysis: Analysis, rows: Rows, subject: Ints) -> Ints:
+    """Each row's position in the visits, or -1 for another visit. A wide row starts at the first."""
+    visit = analysis.visit
+    if visit is None or visit.column is None:
+        return np.zeros(len(rows), dtype=np.intp)
+    column = rows.column(visit.column, "visit.column")
+    found = column.categories()
+    others, positions = found.unmatched(visit.order), found.positions(visit.order)
+    column.refuse_slips(others, visit.order, zeros=True)
+    for other, code in zip(others, np.flatnonzero(found.matches(visit.order) < 0), strict=True):
+        for position in (k for k, planned in enumerate(visit.order) if _resembles(other, planned)):
+            # A subject with rows at both shows that they are two visits.
+            attended = subject[positions == position]
+            if len(attended) and not np.isin(subject[found.cells == code], attended).any():
+                raise Refusal(
+                    f"{column} has {column.examples(found.cells == code)}, which looks like a slip for "
+                    f"{quoted(visit.order[position])}. Correct it or, if it is another visit, leave it out "
+                    f"with {rows.role}.where."
+                )
+    return positions
+
+
+def _resembles(other: str, planned: str) -> bool:
+    """The same number, after a word that is nearly the same."""
+    one, two = _NUMBERED.fullmatch(fold(other)), _NUMBERED.fullmatch(fold(planned))
+    return bool(one and two and one[2] == two[2] and SequenceMatcher(a=one[1], b=two[1]).ratio() >= _ALIKE)

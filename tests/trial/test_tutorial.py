@@ -1,0 +1,40 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from reporting.plan.load import load_plan
+from reporting.resources import ROOT
+from reporting.trial.build import data_problems
+
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_leads_to_a_verified_appendix(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    folder = tmp_path
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL):
+        plan = folder / "plan.yaml"
+        if language == "bash":
+            done = subprocess.run(
+                ["bash", "-ec", f"{block}pwd"], cwd=folder, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+            folder = Path(done.stdout.splitlines()[-1])
+        elif language == "diff":
+            for old, new in re.findall(r"^- (.*)\n\+ (.*)$", block, re.MULTILINE):
+                assert plan.read_text().count(old) == 1
+                plan.write_text(plan.read_text().replace(old, new))
+        else:
+            slip = folder / "slip.yaml"
+            slip.write_text(plan.read_text().replace("control: Placebo", "control: Placbo"))
+            assert data_problems(load_plan(slip).analyses)[0].endswith(block.strip())
+
+    results = folder / "results" / "primary"
+    assert [
+        name for name in re.findall(r"^\| `(.*?)`", TUTORIAL, re.MULTILINE) if not (results / name).exists()
+    ] == []
+    assert (results / "appendix.pdf").read_bytes().startswith(b"%PDF")
+    assert "Change in MADRS total score" in (results / "appendix.html").read_text(encoding="utf-8")
