@@ -1,0 +1,86 @@
+import shutil
+
+import pdfplumber
+import pytest
+import yaml
+
+from reporting import qualify
+from reporting.api import analyse
+from reporting.cli import main
+from reporting.errors import Refusal
+from reporting.tables import Row, Table, write_tables
+
+HEAD = "analysis,table,where,column,value,tolerance,source\n"
+
+
+def text_of(folder):
+    with pdfplumber.open(folder / "qualification.pdf") as pdf:
+        return " ".join(" ".join(page.extract_text().split()) for page in pdf.pages)
+
+
+@pytest.fixture
+def cases(tmp_path, monkeypatch):
+    """A copy of one case, which the command takes for all of them."""
+    folder = shutil.copytree(qualify.CASES, tmp_path / "cases", ignore=shutil.ignore_patterns("*.yaml"))
+    shutil.copy(qualify.CASES / "two-group-supplied.yaml", folder)
+    monkeypatch.setattr(qualify, "CASES", folder)
+    return folder
+
+
+def tables_alone(plan, output, within):
+    """The workflow's numbers without its figures and appendix, which take most of its time."""
+    keys = yaml.safe_load(plan.read_text())["analyses"]["primary"]
+    write_tables(analyse(None, keys, folder=plan.parent).tables, output / "primary" / "tables")
+    return True
+
+
+def test_this_installation_reproduces_every_reference_case(tmp_path, monkeypatch):
+    monkeypatch.setattr(qualify, "run_workflow", tables_alone)
+    assert main(["qualify", "--output", str(tmp_path)]) == 0
+    text = text_of(tmp_path)
+    assert "All 97 values, from 4 cases, agree" in text
+    assert "estimate 1 0.63924420 0.63924420 0.0000001 Pass" in text
+    assert "sampleSelection 1.2.12" in text
+    assert "numpy" in text
+    assert "FAIL" not in text
+
+
+def test_one_miss_fails_the_command_and_is_shown(cases, tmp_path, capsys):
+    expected = cases / "two-group-supplied.expected.csv"
+    expected.write_text(expected.read_text().replace("0.6392442027", "0.6392444027", 1))
+    assert main(["qualify", "--output", str(tmp_path)]) == 1
+    assert "48 of 49 values agree" in capsys.readouterr().out
+    text = text_of(tmp_path)
+    assert "does not reproduce" in text
+    assert "estimate 1 0.63924440 0.63924420 0.0000001 FAIL" in text
+
+
+def test_a_failed_workflow_fails_and_an_earlier_record_is_set_aside(cases, tmp_path):
+    (cases / "data" / "two-group.csv").unlink()
+    (tmp_path / "qualification.pdf").write_bytes(b"earlier")
+    assert not qualify.qualify(tmp_path)
+    assert "two-group.csv" in (tmp_path / "two-group-supplied.log").read_text()
+    assert "Failed 0 of 49 FAIL" in text_of(tmp_path)
+    assert [path.read_bytes() for path in tmp_path.glob("superseded-*")] == [b"earlier"]
+
+
+def test_no_cases_is_no_pass(tmp_path):
+    with pytest.raises(Refusal, match="no reference cases"):
+        qualify.qualify(tmp_path, [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "agrees"),
+    [
+        ([Row(d=-0.5, p=0.2001), Row(d=0.0, p=0.9)], True),
+        ([Row(d=-0.5, p=0.202)], False),
+        ([Row(d=-0.5, p="")], False),
+        ([Row(d=-0.5)], False),
+        ([Row(d=-0.5, p=0.2), Row(d=-0.5, p=0.2)], False),
+        ([], False),
+    ],
+)
+def test_a_value_agrees_only_in_the_one_row_meant(tmp_path, rows, agrees):
+    (tmp_path / "expected.csv").write_text(HEAD + "primary,grid,d=-0.5,p,0.2,0.001,R\n")
+    (check,) = qualify.compared(tmp_path / "expected.csv", {"grid": Table(rows)})
+    assert check.agrees is agrees
