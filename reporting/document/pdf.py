@@ -15,6 +15,7 @@ from reporting.document.fonts import only_these_fonts
 from reporting.errors import Refusal
 
 _SUBSET_TAG = re.compile(r"^/[A-Z]{6}\+")
+_RELATIVE_PDF = re.compile(r"[\w/-]+\.pdf")
 _CHARACTERS_SHOWN = 10
 
 
@@ -26,6 +27,7 @@ def to_pdf(html: str, fonts: Sequence[Path] = ()) -> bytes:
     with pikepdf.open(io.BytesIO(typeset)) as pdf:
         _name_fonts_as_whole(pdf)
         _forbid_smoothing(pdf)
+        _link_as_documents(pdf)
         pdf.Root.PageMode = pikepdf.Name.UseOutlines
         saved = io.BytesIO()
         pdf.save(
@@ -111,3 +113,12 @@ def _forbid_smoothing(pdf: pikepdf.Pdf) -> None:
     for item in pdf.objects:
         if isinstance(item, pikepdf.Stream) and "/Interpolate" in item:
             del item.Interpolate
+
+
+def _link_as_documents(pdf: pikepdf.Pdf) -> None:
+    """A link to a PDF in the same submission should open in the reader, not be handed to a web browser."""
+    for page in pdf.pages:
+        for link in page.get("/Annots", ()):
+            if "/A" in link and _RELATIVE_PDF.fullmatch(str(link.A.URI)):
+                first_page = [0, pikepdf.Name.XYZ, None, None, 0]
+                link.A = pikepdf.Dictionary(S=pikepdf.Name.GoToR, F=link.A.URI, D=first_page)
