@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from reporting.display import numbers
@@ -33,10 +36,19 @@ def thinned(values: Sequence[float], most: int) -> list[float]:
     return [values[i] for i in sorted({0, *inner, len(values) - 1})]
 
 
+def _compiled_templates() -> FileSystemBytecodeCache:
+    """Compiling takes ten times as long as rendering. Jinja keeps the code in a private temporary folder and
+    checks it against each template's text; the name adds what else the code depends on."""
+    settings = sha256(Path(__file__).read_bytes() + jinja2.__version__.encode()).hexdigest()[:16]
+    return FileSystemBytecodeCache(pattern=f"tipping-report-{settings}-%s")
+
+
 @cache
 def environment() -> Environment:
     jinja = Environment(
         loader=FileSystemLoader(TEMPLATES),
+        bytecode_cache=_compiled_templates(),
+        optimized=False,  # folding constants takes longer than the two renderings that it would speed
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
