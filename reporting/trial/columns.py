@@ -163,7 +163,7 @@ class Column:
     def refuse_slips(self, names: Iterable[str], meant: Iterable[str], zeros: bool = False) -> None:
         """`Week8` beside `Week 8` would pass for another value. With `zeros`, so would `Week 08`."""
         slips = re.compile(r"[ _]|\.$" + r"|(?<![\d.])0+(?=\d)" * zeros)
-        spellings = {slips.sub("", fold(name)): name for name in meant}
+        spellings = {slips.sub("", fold(name)): name for name in sorted(meant, reverse=True)}
         for name in names:
             if (twin := spellings.get(slips.sub("", fold(name)), name)) != name:
                 raise Refusal(

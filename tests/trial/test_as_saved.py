@@ -112,6 +112,14 @@ def test_utf_8_is_never_taken_for_a_code_page(tmp_path, level):
     assert level in from_file(path).covariates[1].levels
 
 
+def test_where_all_text_is_quoted_as_by_r_a_bare_na_is_missing(tmp_path):
+    frame = with_cells("REGION", dict.fromkeys(range(3), ""))
+    text = frame.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).replace('""', "NA")
+    trial = from_file(written(tmp_path, text))
+    assert (trial.covariates[1].filled, trial.covariates[1].levels[1]) == (1, "NA")
+    assert contents(trial) == contents(from_frames(frame))
+
+
 def test_a_row_of_labels_above_the_names_is_pointed_out(tmp_path):
     path = written(tmp_path, "Subject,Treatment,Area,Baseline,Time,Change\n" + CLEAN.to_csv(index=False))
     assert "add header_row: 2" in refusal(from_file, path)

@@ -94,20 +94,31 @@ def _cells(body: str, delimiter: str, width: int, name: str, first_row: int) -> 
             ignore_empty_lines=False,
             invalid_row_handler=irregular,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()),
+            null_values=["NA"],
+            strings_can_be_null=_quotes_all_text(body[:_SAMPLE_CHARACTERS].rpartition("\n")[0]),
+            quoted_strings_can_be_null=False,
+        ),
     )
     if ragged:
         raise Refusal(
             f"{name}: the header has {width} cells, but {first_few(ragged, len(ragged))}. Remove any note "
-            f"below the data, and put quotes round a cell that holds {quoted(delimiter)}."
+            f"below the data, and put quotes round a cell that holds the separator."
         )
-    frame: pd.DataFrame = table.to_pandas()
+    frame: pd.DataFrame = table.to_pandas().fillna("")
     if skipped:  # put back as empty rows, so that later ones keep their numbers
         everything = pd.RangeIndex(len(frame) + len(skipped))
         frame = frame.set_axis(everything.delete(skipped)).reindex(everything, fill_value="")
     if len(frame) < body.count("\n"):
         _refuse_swallowed_rows(frame, delimiter, name, first_row)
     return frame
+
+
+def _quotes_all_text(sample: str) -> bool:
+    """As R does. There a bare NA is a missing value, and a region called NA is in quotes."""
+    bare = re.sub(r'"[^"]*"|NA|NaN|Inf|TRUE|FALSE|e[+-]', "", sample)
+    return '"' in sample and not any(map(str.isalpha, set(bare)))
 
 
 def _refuse_swallowed_rows(frame: pd.DataFrame, delimiter: str, name: str, first_row: int) -> None:
