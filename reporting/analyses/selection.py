@@ -14,7 +14,7 @@ from reporting.plan.schema import Analysis
 from reporting.stats.normal.model import Unfit
 from reporting.stats.selection.dropout import leaving
 from reporting.stats.selection.fits import fit_mar, standardise
-from reporting.stats.selection.readings import normality
+from reporting.stats.selection.readings import normality, unexplained_dropout
 from reporting.tables import Frames
 from reporting.trial.model import Trial, Variable
 
@@ -43,17 +43,19 @@ def selection(trial: Trial, analysis: Analysis) -> Frames:
     blocks = [trial.design(variable)[:, len(trial.arms) :] for _, variable in terms]
     # The MAR fit of each model on the way from the focused one to the diffuse one.
     path = [fit_mar(data, blocks[:count]) for count in range(len(blocks) + 1)]
-    mar, dropout = path[-1], path[-1].model.dropout
-    if not dropout.leaves[:, : trial.primary + 1].any():
+    mar = path[-1]
+    point = mar.model.at(mar.parameters)
+    unexplained = unexplained_dropout(point)
+    if not unexplained[:, : trial.primary + 1].any():
         return not_fitted("dropout_determined")
     if not mar.converged:
         return not_fitted("no_mar_fit")
 
-    check = normality(mar.model.at(mar.parameters), data.outcomes.seen & leaves.any(axis=0))
+    check = normality(point, data.outcomes.seen & leaves.any(axis=0))
     summary = {
         "note": "",
         "dropouts": int(leaves.sum()),
-        "dropouts_determined": int(leaves.sum() - dropout.leaves.sum()),
+        "dropouts_determined": int(leaves.sum() - unexplained.sum()),
         "gaps": int((trial.missing & (leaves.cumsum(axis=1) == 0)).sum()),
         "visits": len(trial.visits),
         "residual_sd": setting.residual_sd(mar),

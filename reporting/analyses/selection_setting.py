@@ -21,7 +21,8 @@ class Setting:
     @property
     def _primary(self) -> Ints:
         """The positions of the control's mean at the primary visit, then of each other arm's effect."""
-        return self.trial.primary * self.data.outcomes.model.x.shape[1] + np.arange(len(self.trial.arms))
+        first = self.trial.primary * int(self.data.outcomes.model.x.shape[1])
+        return np.arange(first, first + len(self.trial.arms))
 
     def effects(self, fit: Maximum, *, wald: bool = True) -> Estimate:
         """(compared arms,), with normal quantiles."""

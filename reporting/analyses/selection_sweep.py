@@ -13,7 +13,7 @@ from reporting.stats.progress import Progress
 from reporting.stats.roots import Search, nearest_root
 from reporting.stats.selection.fits import Profile
 from reporting.stats.selection.newton import Maximum
-from reporting.stats.selection.readings import chances
+from reporting.stats.selection.readings import chances, unexplained_dropout
 from reporting.stats.tipping import TippingPoint, status_of
 from reporting.tables import Frames
 
@@ -38,8 +38,10 @@ class _Sweep:
     """Gamma acts on the `swept` subjects."""
 
     def __init__(self, setting: Setting, mar: Maximum, swept: Bools) -> None:
-        self.setting, self.profile = setting, Profile(mar, swept)
-        self.under_mar = mar.model.at(mar.parameters).expected_outcomes()
+        self.setting, self.swept, self.profile = setting, swept, Profile(mar, swept)
+        point = mar.model.at(mar.parameters)
+        self.under_mar = point.expected_outcomes()
+        self.leavers = unexplained_dropout(point)[:, : setting.trial.primary + 1].any(axis=1)
         self._readings: dict[float, dict[int, dict[str, float]]] = {}
 
     def frames(self, scope: str, arm: int, moved: list[int]) -> Frames:
@@ -47,8 +49,7 @@ class _Sweep:
         trial = self.setting.trial
         keys = {"scope": scope, "arm": trial.arms[arm]}
         row = {"sweep": "selection", "strategy": "mar", **keys}
-        leavers = self.profile.model.dropout.leaves[:, : trial.primary + 1].any(axis=1)
-        if not np.isin(trial.arm[leavers], moved).any():
+        if not np.isin(trial.arm[self.leavers], moved).any():
             return {"tipping_points": tipping_frame(TippingPoint("no_missing"), **row)}
 
         # Outwards from zero, so that each fit starts from its neighbour's.
@@ -115,7 +116,7 @@ class _Sweep:
 
         def read(arm: int) -> dict[str, float]:
             # In all arms the chances are those of the two that are compared.
-            cells = at_risk & (np.isin(trial.arm, [0, arm]) & fit.model.swept)[:, None]
+            cells = at_risk & (np.isin(trial.arm, [0, arm]) & self.swept)[:, None]
             return {
                 "chance_expected": _mean(expected[cells]),
                 "chance_worse": _mean(worse[cells]),

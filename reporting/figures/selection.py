@@ -63,5 +63,11 @@ def _panel(axes: Axes, curve: Table, point: Row, names: Terms) -> None:
     axes.plot(
         point.value, names.margin, "o", color=ORANGE, markeredgecolor="black", markersize=6.5, label=label
     )
-    above = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "ha": "center"}
-    axes.annotate(f"γ = {_GAMMA.signed(point.value)}", (point.value, 1), (0, 3), **above)
+    axes.annotate(
+        f"γ = {_GAMMA.signed(point.value)}",
+        (point.value, 1),
+        (0, 3),
+        ("data", "axes fraction"),
+        "offset points",
+        ha="center",
+    )

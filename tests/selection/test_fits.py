@@ -257,11 +257,13 @@ def test_what_cannot_be_fitted_is_a_result_and_not_an_error():
     made = random_trial(15)
     stopped = Variable("stopped", "Stopped", made.trial.missing[:, 0].astype(float), ("No", "Yes"))
     constant = np.where(made.trial.missing, np.nan, 1.0)
-    trials = {
-        "dropout_determined": replace(made.trial, predictors=(stopped,)),
-        "no_outcome_model": replace(made.trial, outcome=constant),
-    }
-    for note, trial in trials.items():
+    days = Variable("days", "Days in the study", np.linspace(0, 1, 200) + 2 * (1 - stopped.values))
+    trials = [
+        ("dropout_determined", replace(made.trial, predictors=(stopped,))),
+        ("dropout_determined", replace(made.trial, predictors=(days,))),
+        ("no_outcome_model", replace(made.trial, outcome=constant)),
+    ]
+    for note, trial in trials:
         frames = selection(trial, made.analysis)
         assert frames["selection_summary"]["note"].item() == note
         assert not frames["selection_models"]["converged"].any() and "estimates" not in frames

@@ -114,7 +114,8 @@ def test_an_identified_fit_joins_the_forest_plot(section):
         (
             {"effect": 0.0},
             [
-                r"not statistically significant\..*? would be shown only at γ = \+.*? lowers .*? higher \(better\)"
+                "not statistically significant",
+                r"would be shown only at γ = \+.*? lowers .*? higher \(better\)",
             ],
         ),
         (
@@ -159,7 +160,7 @@ def test_a_boundary_fit_is_called_unidentified_and_prints_no_gamma(section):
     )
     assert text.count("is not identified, and ends on the boundary") == 2
     assert "γ (95% CI) On the boundary On the boundary" in text and "(no interval)" in text
-    assert "they are not normal" in text
+    assert ": a departure from normality" in text
 
 
 def test_a_failed_sweep_gives_no_tipping_point(section, monkeypatch):
@@ -178,7 +179,7 @@ def test_with_no_fit_the_section_says_why(section):
     trial, analysis = simulated()
     stopped = Variable("stopped", "Stopped", trial.missing[:, 0].astype(float), ("No", "Yes"))
     text = section(replace(trial, predictors=(stopped,)), analysis)
-    assert "None could be fitted: the categories" in text and "Table" not in text
+    assert "None could be fitted: the other terms" in text and "Table" not in text
 
 
 def test_the_figure_marks_each_root_and_an_arm_with_no_dropout(section, tmp_path):

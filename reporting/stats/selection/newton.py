@@ -70,7 +70,7 @@ def _coasted(point: SelectionPoint, covariance: Floats, tolerance: float, limit:
     rise = np.inf
     while _steepness(point) <= limit:
         step = covariance @ point.gradient()
-        before, rise = rise, step @ point.gradient()
+        before, rise = rise, float(step @ point.gradient())
         if not tolerance < rise < before / 2 or (higher := _uphill(point, step)) is None:
             break
         moved, change = higher.parameters - point.parameters, point.gradient() - higher.gradient()

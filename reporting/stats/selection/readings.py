@@ -20,6 +20,11 @@ def r_squared(point: SelectionPoint) -> float:
     return float(explained / (explained + 1))
 
 
+def unexplained_dropout(mar: SelectionPoint) -> Bools:
+    """(subjects, visits): the dropouts that gamma can act on, as the observed terms leave room."""
+    return np.asarray(mar.model.dropout.leaves & (ndtr(mar.rest) < 1 - 1e-4))
+
+
 def chances(point: SelectionPoint, step: float) -> tuple[Floats, Floats]:
     """(subjects, visits) twice: the chance of leaving if the outcome is just as the subject's earlier ones
     predict, and if it is `step` residual SDs away from that. For a linear index."""
