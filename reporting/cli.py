@@ -109,6 +109,7 @@ def _verify(arguments: argparse.Namespace) -> bool:
 
     findings = verify(arguments.folder)
     if arguments.rerun:
+        print("Building it again, which takes as long as the run did.", file=sys.stderr, flush=True)
         rerun(arguments.folder, findings, arguments.data, run_workflow)
     verdict = f"{arguments.folder} does not verify:" if findings.faults else f"{arguments.folder} verifies."
     print(*findings.notes, "", verdict, *(f"  - {fault}" for fault in findings.faults), sep="\n")
