@@ -25,7 +25,7 @@ def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Com
         for arm, name in enumerate(trial.arms[1:], start=1)
     }
     scale = _scale(trial, analysis)
-    farthest = np.abs([arm.span for each in by_strategy.values() for arm in each.imputed]).max()
+    farthest = max(arm.reach for each in by_strategy.values() for arm in each.imputed)
     # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
     search = Search(scale, reach=max(farthest / scale, 1), tolerance=1e-8 if supplied else 1e-4)
     comparisons = [Comparison(strategy, effect.arm, effect) for (strategy, _), effect in effects.items()]

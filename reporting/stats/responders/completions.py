@@ -32,12 +32,24 @@ class Imputed:
         return self.surplus[imputations] >= -delta * weights
 
     @cached_property
-    def span(self) -> tuple[float, float]:
-        """Deltas beyond which no subject changes side."""
-        flips = np.divide(
-            -self.surplus, self.weights, out=np.zeros_like(self.surplus), where=self.weights != 0
-        )
-        return 1.001 * float(flips.min(initial=0)) - 1e-300, 1.001 * float(flips.max(initial=0)) + 1e-300
+    def flips(self) -> Floats:
+        """In order, each delta at which some subject changes side."""
+        moves = np.broadcast_to(self.weights != 0, self.surplus.shape)
+        return np.sort(-self.surplus[moves] / np.broadcast_to(self.weights, moves.shape)[moves])
+
+    @property
+    def reach(self) -> float:
+        """A size of delta beyond which nothing changes."""
+        return 2 * float(np.abs(self.flips[[0, -1]]).max()) if self.flips.size else 0.0
+
+    def representative(self, deltas: Floats) -> Floats:
+        """One delta for all that lie between the same two flips, and so give the same data."""
+        if not self.flips.size:
+            return np.zeros_like(deltas)
+        passed = np.searchsorted(self.flips, deltas)
+        below = np.where(passed > 0, self.flips.take(passed - 1, mode="clip"), -2 * self.reach)
+        above = np.where(passed < self.flips.size, self.flips.take(passed, mode="clip"), 2 * self.reach)
+        return np.where(passed == np.searchsorted(self.flips, 0), 0.0, (below + above) / 2)
 
     def rate(self, delta: float) -> float:
         """The share who respond, over all imputations."""

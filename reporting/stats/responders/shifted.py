@@ -8,6 +8,7 @@ curvature, is measured by refitting the first imputations and their own average,
 import numpy as np
 
 from reporting.stats.arrays import Floats
+from reporting.stats.design_products import distinct_rows
 from reporting.stats.inference import Estimate, Replicates, rubin
 from reporting.stats.responders.completions import Completions
 from reporting.stats.responders.models import analyse_distinct
@@ -18,7 +19,7 @@ FIRTH_WORK = 8  # times that of maximum likelihood, where there are many terms
 WORK_A_BATCH = 500_000
 FEWEST_REFITS = 3
 # The shortcut's error is aimed at this share of the Monte Carlo error.
-ERROR_SHARE = 0.15
+ERROR_SHARE = 0.1
 
 
 class ResponderEffect:
@@ -35,20 +36,24 @@ class ResponderEffect:
         self.refitted = completions.count if refit_all else self._refits_needed()
 
     def _refits_needed(self) -> int:
+        """Judged by how far the unshifted refits stray from the line."""
         count, cheap = self.completions.count, CHEAP_SHIFT // self._work_a_fit
-        exact = self.replicates(np.zeros(2)).estimates
-        if len(np.unique(exact.round(12))) <= cheap / 2 or count <= cheap:
+        unshifted = self._deltas(np.zeros((1, 2)))
+        # With few kinds of subject the imputations repeat each other, and each is fitted once.
+        distinct, _ = distinct_rows(self.completions.responders(unshifted[0], slice(max(cheap, 100))))
+        if count <= cheap or len(distinct) <= cheap / 3:
             return count
-        _, _, (line,) = self._lines(self._deltas(np.zeros((1, 2))))
+        exact = self.replicates(np.zeros(2)).estimates
+        _, _, (line,) = self._lines(unshifted)
         needed = count * (exact - line).var() / max(exact.var(), 1e-300) / ERROR_SHARE**2
-        wanted = count if needed > count / 3 else needed + min(8, cheap)
+        wanted = count if needed > count / 2 else needed + min(8, cheap)
         return int(min(count, max(FEWEST_REFITS, min(wanted, DEAREST_SHIFT // self._work_a_fit))))
 
     def _deltas(self, shifts: Floats) -> Floats:
-        """(cells, arms). Deltas so large that they give the same data are made equal."""
+        """(cells, arms). Shifts that give the same data are made equal, and so are analysed once."""
         deltas = np.zeros((len(shifts), len(self.completions.imputed)))
         for arm, shift in zip((self.arm, 0), shifts.T, strict=True):
-            deltas[:, arm] = np.clip(shift, *self.completions.imputed[arm].span)
+            deltas[:, arm] = self.completions.imputed[arm].representative(shift)
         return deltas
 
     def missing_rates(self, shift: Floats) -> tuple[float, float]:
@@ -69,7 +74,7 @@ class ResponderEffect:
         )
 
     def at(self, shifts: Floats) -> Estimate:
-        cells = [deltas.tobytes() for deltas in self._deltas(shifts) + 0.0]
+        cells = [deltas.tobytes() for deltas in self._deltas(shifts)]
         shortened = []
         for cell in dict.fromkeys(cell for cell in cells if cell not in self._moments):
             deltas = np.frombuffer(cell)

@@ -1,0 +1,219 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from reporting.analyses import stages
+from reporting.analyses.response import responded
+from reporting.errors import Refusal
+from reporting.plan.schema import Outcome
+from reporting.stats.responders.shifted import ResponderEffect
+from reporting.stats.tipping import Criterion
+from reporting.trial.model import Variable
+from tests.support.responders import completions, responder_trial
+
+FEW = {"count": 20}
+ONE_WAY = {"control": [0]}
+CORNERS = {"active": [-1000, 0, 1000], "control": [-1000, 0, 1000]}
+
+
+def swept(trial, analysis):
+    return stages.sweep(trial, analysis, stages.impute(trial, analysis, 1, "test"))
+
+
+def with_rule(analysis, **rule):
+    return analysis.model_copy(update={"outcome": Outcome(column="score", responder=rule)})
+
+
+@pytest.mark.parametrize("kind", ["yes_no", "threshold"])
+def test_an_extreme_delta_reaches_the_corners_of_the_exhaustive_grid(kind):
+    trial, analysis = responder_trial(1, kind, arms=3, imputation=FEW, delta=CORNERS)
+    frames = swept(replace(trial, covariates=()), analysis)
+    grid = frames["responder_grid"].set_index(["arm", "responders_active", "responders_control"])
+    missing = frames["responder_rates"].set_index("arm").missing
+    corners = frames["delta_grid"].query("delta_active != 0 and delta_control != 0")
+    assert len(corners) == 8
+    for cell in corners.itertuples():
+        counts = missing[cell.arm] * (cell.delta_active > 0), missing["Placebo"] * (cell.delta_control > 0)
+        assert cell.estimate == pytest.approx(grid.estimate[cell.arm, *counts], abs=1e-9)
+        assert (cell.missing_rate_active, cell.missing_rate_control) == (
+            cell.delta_active > 0,
+            cell.delta_control > 0,
+        )
+    assert len(grid) == ((missing[1:] + 1) * (missing["Placebo"] + 1)).sum()
+
+
+def test_with_covariates_the_lowest_corner_is_non_responder_imputation():
+    frames = swept(*responder_trial(2, delta=CORNERS, imputation={"count": 500}))
+    assert frames["responder_refits"].shortcut.all()
+    corner = frames["delta_grid"].iloc[0]
+    plain = frames["estimates"].query("method == 'non_responder' and measure == 'risk_difference'").iloc[0]
+    assert (corner.estimate, corner.se) == pytest.approx((plain.estimate, plain.se), rel=1e-8)
+
+
+def test_a_cell_equals_shifting_classifying_and_refitting_by_hand():
+    delta = {"active": [-0.3], "control": [0.2], "schedule": "cumulative"}
+    trial, analysis = responder_trial(
+        3, "threshold", arms=3, visits=3, imputation=FEW | {"strategies": ["j2r"]}, delta=delta,
+        test={"measure": "odds_ratio"},
+    )  # fmt: skip
+    imputations = stages.impute(trial, analysis, 1, "test")
+    missing = trial.missing[:, 2]
+    shift = (np.array([0.2, 0, -0.3])[trial.arm] * (3 - trial.event))[missing]
+    fits = []
+    for filled in np.concatenate(list(imputations.filled("j2r", 2))):
+        outcome = trial.outcome[:, 2].copy()
+        outcome[missing] = filled + shift
+        fit = sm.Logit(outcome >= 0.3, trial.design(*trial.covariates)).fit(disp=0)
+        fits.append((fit.params[2], fit.bse[2] ** 2))
+    estimates, variances = np.transpose(fits)
+    grid = stages.sweep(trial, analysis, imputations)["delta_grid"]
+    cell = grid.query("strategy == 'j2r' and arm == 'Drug B'").iloc[0]
+    assert np.log(cell.estimate) == pytest.approx(estimates.mean())
+    assert cell.se**2 == pytest.approx(variances.mean() + 1.05 * estimates.var(ddof=1))
+
+
+@pytest.mark.parametrize("measure", ["risk_difference", "odds_ratio", "cmh_risk_difference"])
+def test_the_shortcut_is_within_half_the_monte_carlo_error_of_refitting_all(measure):
+    stratified = measure == "cmh_risk_difference"
+    data = completions(
+        *responder_trial(
+            4, subjects=300, sites=12 if stratified else 3, test={"strata": ["site"] * stratified}
+        )
+    )
+    short, full = (ResponderEffect(data, measure, 1, refit_all) for refit_all in (False, True))
+    assert short.refitted < full.refitted / 3
+    shifts = np.array([[0, 0], [-1, 0], [-3, 1], [1.5, -0.5]])
+    found, exact = short.at(shifts), full.at(shifts)
+    assert (found.value[0], found.se[0]) == (exact.value[0], exact.se[0])
+    test = Criterion(0.05, 0, 1)
+    assert (np.abs(found.value - exact.value) < exact.mc_error / 2).all()
+    assert (np.abs(test.clearance(found) - test.clearance(exact)) < exact.mc_error / 2).all()
+
+
+def test_the_plan_can_ask_for_every_refit_and_the_shortcut_reports_its_error():
+    options = {"subjects": 600, "imputation": {"count": 100}, "effect": 0.3}
+    short, full = (
+        swept(*responder_trial(4, delta={"active": [0], "control": [0], "refit_all": every}, **options))
+        for every in (False, True)
+    )
+    assert short["responder_refits"].shortcut.all()
+    assert not full["responder_refits"].shortcut.any()
+    assert 0 < short["responder_refits"].limit_error_in_se.max() < 0.005
+    found, exact = (frames["tipping_points"].iloc[0] for frames in (short, full))
+    assert abs(found.value - exact.value) < (exact.mc_upper - exact.value) / 3
+
+
+@pytest.mark.parametrize("test", [{}, {"margin": -0.05}, {"measure": "odds_ratio", "margin": 0.8}])
+def test_the_conclusion_changes_at_the_tipping_point(test):
+    trial, analysis = responder_trial(5, subjects=300, dropout=0.4, test=test, imputation=FEW, delta=ONE_WAY)
+    point = swept(trial, analysis)["tipping_points"].iloc[0]
+    assert point.status == "tips"
+    assert point.mc_lower < point.value < point.mc_upper
+    around = analysis.delta.model_copy(update={"active": (point.value - 0.01, point.value + 0.01)})
+    grid = swept(trial, analysis.model_copy(update={"delta": around}))["delta_grid"]
+    assert grid.verdict.tolist() == ["inconclusive", "favourable"]
+    assert grid.lower[0] < analysis.test.margin < grid.lower[1]
+
+
+def test_a_margin_applies_only_to_measures_on_its_own_scale():
+    estimates = swept(*responder_trial(6, test={"margin": -0.1}, imputation=FEW, delta=ONE_WAY))["estimates"]
+    assert estimates.groupby("measure").margin.unique().map(list).to_dict() == {
+        "risk_difference": [-0.1],
+        "odds_ratio": [1.0],
+    }
+
+
+def test_at_most_mirrors_at_least_and_units_change_only_delta():
+    trial, analysis = responder_trial(
+        7, "threshold", subjects=300, dropout=0.4, imputation=FEW, delta=ONE_WAY
+    )
+    (filled,) = stages.impute(trial, analysis, 1, "test").filled("mar", 0)
+    upward = swept(replace(trial, supplied=filled), analysis)
+    mirrored = replace(trial, outcome=-1000 * trial.outcome, supplied=-1000 * filled)
+    downward = swept(mirrored, with_rule(analysis, at_most=-300))
+    pd.testing.assert_frame_equal(upward["estimates"], downward["estimates"])
+    np.testing.assert_allclose(
+        downward["tipping_points"].value, -1000 * upward["tipping_points"].value, rtol=1e-6
+    )
+    assert upward["tipping_points"].value[0] < 0
+
+
+def test_supplied_answers_are_analysed_as_given():
+    trial, analysis = responder_trial(8, delta=CORNERS)
+    trial = replace(trial, supplied=np.zeros((5, trial.missing.sum())))
+    frames = swept(trial, analysis)
+    estimates = frames["estimates"].set_index("method")[["estimate", "se"]]
+    np.testing.assert_allclose(estimates.loc["mar"], estimates.loc["non_responder"])
+    assert frames["delta_grid"].missing_rate_active.max() == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "value", "expected"),
+    [
+        ({"at_most": -90}, (0.9 - 9) / 9 * 100, True),
+        ({"at_most": -90}, -89.9999, False),
+        ({"at_least": 0.3}, 0.7 - 0.4, True),
+        ({"at_least": 0}, 0.3 - 0.1 - 0.2, True),
+        ({"at_least": 0}, -1e-6, False),
+        ({"at_least": 0}, np.nan, False),
+    ],
+)
+def test_a_threshold_is_met_within_rounding(rule, value, expected):
+    trial, analysis = responder_trial(9, "threshold")
+    trial.outcome[0] = value
+    assert responded(trial, with_rule(analysis, **rule))[0] == expected
+
+
+@pytest.mark.parametrize("measure", ["risk_difference", "odds_ratio", "cmh_risk_difference"])
+def test_no_responder_in_an_arm_gives_finite_labelled_results(measure):
+    test = {"measure": measure, "strata": ["site"]}
+    trial, analysis = responder_trial(
+        10, subjects=60, sites=2, test=test, imputation={"count": 5}, delta=CORNERS
+    )
+    trial.outcome[(trial.arm == 0) & ~trial.missing[:, 0]] = 0
+    frames = swept(trial, analysis)
+    assert frames["estimates"].sparse_data.all()
+    for name in ("estimates", "delta_grid"):
+        assert np.isfinite(frames[name][["estimate", "se", "lower", "upper", "p"]]).all(axis=None)
+
+
+def test_a_site_with_no_observed_outcome_is_labelled_only_where_it_is_imputed():
+    trial, analysis = responder_trial(11, sites=3, visits=2, imputation={"count": 5}, delta=CORNERS)
+    trial.outcome[trial.covariates[1].values == 0, 1] = np.nan
+    labelled = swept(trial, analysis)["estimates"].groupby("method").sparse_data.all()
+    assert labelled.to_dict() == {"complete_case": False, "non_responder": True, "mar": True}
+
+
+@pytest.mark.parametrize("kind", ["yes_no", "threshold"])
+def test_with_nothing_missing_every_method_is_the_plain_analysis(kind):
+    frames = swept(*responder_trial(12, kind, dropout=0.0, imputation=FEW))
+    assert set(frames["tipping_points"].status) == {"no_missing"}
+    assert (frames["estimates"].round(10).groupby("measure")[["estimate", "se", "p"]].nunique() == 1).all(
+        axis=None
+    )
+    assert "responder_grid" not in frames
+
+
+def test_the_boundary_and_the_counts_agree_with_the_listed_grid():
+    frames = swept(*responder_trial(13, dropout=0.45, imputation=FEW, delta=CORNERS))
+    grid, boundary = frames["responder_grid"], frames["responder_boundary"].set_index("responders_control")
+    for verdict, column, edge in (
+        ("favourable", "fewest_favourable", "min"),
+        ("unfavourable", "most_unfavourable", "max"),
+    ):
+        cells = grid[grid.verdict == verdict]
+        assert frames["responder_summary"][verdict].item() == len(cells) > 0
+        assert (
+            cells.groupby("responders_control").responders_active.agg(edge).to_dict()
+            == boundary[column].dropna().to_dict()
+        )
+
+
+def test_strata_that_never_hold_both_arms_are_refused():
+    trial, analysis = responder_trial(14, imputation=FEW)
+    trial = replace(trial, strata=(Variable("site", "Site", trial.arm * 1.0, ("A", "B")),))
+    with pytest.raises(Refusal, match="both Placebo and Drug A"):
+        swept(trial, analysis)
