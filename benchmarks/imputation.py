@@ -1,6 +1,6 @@
 """MMRM and imputation, statistics alone: python -m benchmarks.imputation [SEED] [--largest]
 
-`--largest` adds the trials of 20,000 subjects, which take some minutes.
+Trials of 12 visits have four arms and 100 sites. `--largest` adds those of 20,000 subjects.
 """
 
 import argparse
@@ -53,11 +53,10 @@ class Job:
 def jobs(seed: int, largest: bool) -> Iterator[Job]:
     """Smaller trials go first, since the peak memory is the process's so far."""
 
-    def trial(
-        subjects: int, visits: int, gaps: float, arms: int = 2, sites: int = 0, **keys: object
-    ) -> Simulated:
+    def trial(subjects: int, visits: int, gaps: float, **imputation: object) -> Simulated:
+        arms, sites = (4, 100) if visits == 12 else (2, 0)
         return random_trial(
-            seed, subjects=subjects, visits=visits, gaps=gaps, arms=arms, sites=sites, imputation=keys
+            seed, subjects=subjects, visits=visits, gaps=gaps, arms=arms, sites=sites, imputation=imputation
         )
 
     # The shape of the DIA antidepressant trial.
@@ -68,12 +67,11 @@ def jobs(seed: int, largest: bool) -> Iterator[Job]:
         "1,000 imputations, every visit", fill_everything, trial(1000, 10, 0.05, count=1000, strategies=[]), 3
     )
     yield Job("Jackknife, 12 deltas", twelve_deltas, trial(1000, 10, 0.05, **JACKKNIFE))
-    for subjects in (2_000, 20_000) if largest else (2_000,):
-        shape = (subjects, 12, 0.1, 4, 100)
-        yield Job("MMRM with Kenward-Roger", fit_mmrm, trial(*shape))
-        goal = 60 if subjects == 20_000 else None
-        yield Job("2,000 imputations, every visit, 4 strategies", fill_everything, trial(*shape), goal)
-        yield Job("Jackknife, every visit, 4 strategies", fill_everything, trial(*shape, **JACKKNIFE))
+    for subjects, goal in [(2_000, None), (20_000, 60)][: 1 + largest]:
+        bayesian, jackknife = trial(subjects, 12, 0.1), trial(subjects, 12, 0.1, **JACKKNIFE)
+        yield Job("MMRM with Kenward-Roger", fit_mmrm, bayesian)
+        yield Job("2,000 imputations, every visit, 4 strategies", fill_everything, bayesian, goal)
+        yield Job("Jackknife, every visit, 4 strategies", fill_everything, jackknife)
 
 
 def time_job(job: Job) -> None:

@@ -47,10 +47,12 @@ def fit_reml(model: Model, start: Floats | None = None) -> Fit:
     least_variance = np.nanvar(residuals.outcome, axis=0).min()
     parts = [CrossProducts.by_pattern(residuals)]
     profile = Profile(residuals, parts, _first_guess(residuals) if start is None else start)
+    # Newton's step costs the cube of the coefficients for each entry, so with very many it comes last.
+    near = 0.1 if len(profile.information) < 400 else TOLERANCE / 10
     for iteration in range(MAX_ITERATIONS):
         step = _uphill(profile.expected_information, profile.score)
         # Scoring crawls where the expected information is far from the observed, so it gets few turns.
-        if step @ profile.score < 0.1 or iteration >= 20:
+        if step @ profile.score < near or iteration >= 20:
             curved = curvature(profile)
             step = _uphill(curved.information, profile.score)
             if step @ profile.score < TOLERANCE:
