@@ -60,6 +60,9 @@ def free_fits(
         row, flags = _diagnosed(setting, fit, mars[-1])
         flags |= {name: raised and model != "diffuse" for name, raised in omissions.items()}
         flagged = any(flags.values())
+        # The likelihood is far from quadratic in gamma, so its Wald interval excludes zero too often.
+        gain = fit.best.log_likelihood - mars[-1 if model == "diffuse" else 0].log_likelihood
+        row["p_against_mar"] = chdtrc(fit.best.model.degree, max(0, 2 * gain)) if fit.regular else np.nan
         row = {"model": model, **row, "flagged": flagged, **flags, **against, **LIMITS}
         estimates = _effects(setting, fit, method=f"selection_{model}", measure="mean_difference")
         estimates = estimates.assign(visit=setting.trial.visits[setting.trial.primary], flagged=flagged)

@@ -64,6 +64,9 @@ def test_agrees_with_sample_selection_and_integration_in_r():
 def test_a_predictor_identifies_the_diffuse_fit():
     fits = reference("selection")["selection_models"].set_index("model")
     assert fits["flagged"].to_dict() == {"focused": True, "diffuse": False, "curvilinear": True}
+    mar = one(reference("selection")["selection_sweep"], scope="all", gamma=0)
+    statistic = 2 * (fits.loc["diffuse", "log_likelihood"] - mar.log_likelihood)
+    assert fits.loc["diffuse", "p_against_mar"] == pytest.approx(stats.chi2.sf(statistic, 1))
 
 
 def test_on_the_two_group_trial_the_convincing_focused_gamma_is_flagged():

@@ -93,7 +93,7 @@ def test_an_identified_fit_joins_the_forest_plot(section):
     trial, analysis = reference("selection")
     text = section(trial, analysis)
     assert "diffuse fit raises no flag" in text and "distance being unrelated to the outcome" in text
-    assert "If its assumptions hold, subjects with worse outcomes drop out more." in text
+    assert "If its assumptions hold, subjects with worse outcomes drop out more (likelihood" in text
     assert "the focused model, which it extends, fits worse" in text and "not nested" in text
     assert "7.70 higher (better) in the Active arm and 7.65 higher (better) in the Control arm" in text
     on_forest = terms(section.tables, analysis).at_primary(section.tables["estimates"]).distinct("method")
