@@ -1,0 +1,74 @@
+"""Bias, coverage and type I error, each with its simulation standard error, as Markdown tables."""
+
+import argparse
+import os
+import sys
+import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.calibration.scenarios import SCENARIOS, Interval
+from benchmarks.markdown import table
+
+
+def percent(events: list[bool]) -> str:
+    share = np.mean(events)
+    return f"{100 * share:.1f} ({100 * np.sqrt(share * (1 - share) / len(events)):.1f})"
+
+
+def estimator_row(name: str, found: list[Interval], rejected: list[bool] | None) -> list[str]:
+    true, error, se, covered = np.array(found, dtype=float).T
+    sd = error.std(ddof=1)
+    return [
+        name,
+        f"{true[0]:.3f}",
+        f"{error.mean():+.4f} ({sd / np.sqrt(len(error)):.4f})",
+        f"{np.sqrt(np.mean(se**2)) / sd:.2f}",
+        percent(list(covered)),
+        percent(rejected) if rejected else "",
+    ]
+
+
+def report(rows: dict[str, list]) -> str:
+    estimators = [
+        estimator_row(name, found, rows.get(f"{name}: type I error"))
+        for name, found in rows.items()
+        if isinstance(found[0], Interval)
+    ]
+    rates = [
+        [name, f"{len(found):,}", percent(found)]
+        for name, found in rows.items()
+        if not isinstance(found[0], Interval) and not name.endswith("type I error")
+    ]
+    heads = ["Scenario", "Truth", "Bias", "SE / SD", "Coverage, %", "Type I error, %"]
+    return "\n".join([table(heads, estimators), table(["Check", "Trials", "%"], rates)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.calibration", description=__doc__)
+    parser.add_argument("scenarios", nargs="*", help=f"any of {', '.join(SCENARIOS)}; by default all")
+    parser.add_argument("--trials", type=int, default=2_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cores", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    if unknown := set(options.scenarios) - set(SCENARIOS):
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
+
+    rows = defaultdict(list)
+    with ProcessPoolExecutor(options.cores, initializer=threadpool_limits, initargs=(1,)) as pool:
+        for name in options.scenarios or SCENARIOS:
+            start = time.perf_counter()
+            # Each scenario has trials of its own, whichever others run.
+            first = (100 * options.seed + list(SCENARIOS).index(name)) * 10**7
+            for findings in pool.map(SCENARIOS[name], range(first, first + options.trials), chunksize=20):
+                for row, found in findings.items():
+                    rows[row].append(found)
+            print(f"{name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    print(report(rows))
+
+
+if __name__ == "__main__":
+    main()
