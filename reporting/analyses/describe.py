@@ -47,6 +47,7 @@ def _overall(trial: Trial) -> pd.DataFrame:
         "missing": missing.sum(),
         "missing_share": missing.mean(),
         "missing_any_visit": trial.missing.sum(),
+        "events_at_first_visit": (trial.event == 0).sum(),
         "observed_after_event": (trial.after_event & ~trial.missing).sum(),
     }
     return pd.DataFrame([row])
