@@ -87,10 +87,11 @@ analyses:
       order: [Week 1, Week 2, Week 4, Week 6, Week 8]
       primary: Week 8
     outcome:
-      column: PCHG
-      responder: {at_most: -50}           # or at_least; for a yes/no column, {equals: "Y"}
-      label: Percent change in MADRS total score
-      unit: percentage points
+      column: AVAL
+      responder: {at_most: 10}            # or at_least; for a yes/no column, {equals: "Y"}
+      label: MADRS total score
+      unit: points
+      range: [0, 60]
     covariates: {BASE: numeric, REGION1: categorical}
     labels: {BASE: Baseline MADRS total score, REGION1: Region}
     events: {reason: DCSREAS}
@@ -103,6 +104,6 @@ analyses:
     estimand:
       treatment: Drug X 20 mg once daily for 8 weeks, against placebo.
       population: Adults with major depressive disorder and a MADRS total score of at least 24.
-      variable: Response at Week 8, a fall from baseline of at least 50% in MADRS total score.
+      variable: Remission at Week 8, a MADRS total score of 10 or less.
       intercurrent_events: Stopping treatment is handled by a hypothetical strategy, as for the primary endpoint.
-      summary: Difference between the arms in the proportion who respond.
+      summary: Difference between the arms in the proportion in remission.

@@ -1,4 +1,5 @@
 import io
+import re
 
 import lxml.html
 import pandas as pd
@@ -55,6 +56,21 @@ def test_a_failure_is_named_at_the_top_and_harm_is_put_in_words(html):
     assert "significant benefit" in higher
     assert "a" * 16 in higher
     assert "significant harm" in lower
+
+
+def test_a_responder_endpoint_is_named_by_its_threshold(tmp_path):
+    keys = {
+        "data": {"file": "two-group.csv"},
+        "subject": "subject",
+        "arm": {"column": "arm", "control": "Control"},
+        "outcome": {"column": "y", "responder": {"at_least": 0.5}, "label": "Score"},
+        "imputation": {"count": 20},
+    }
+    results = analyse(None, keys, folder=DATA)
+    write_tables(results.tables, tmp_path)
+    page = render_overview(results.plan, {"primary": SavedTables(tmp_path)}, {"primary": "a" * 64}, {})
+    assert re.fullmatch(r"primary: Response, defined as: Score.*0\.5.*", rows(page)[0][0])
+    assert "added to imputed measurements" in page
 
 
 def test_the_pdf_links_to_each_appendix_that_exists(html):
