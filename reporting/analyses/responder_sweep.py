@@ -17,10 +17,10 @@ from reporting.trial.model import Trial
 
 
 def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Completions]) -> Frames:
-    supplied = trial.supplied is not None
+    test, supplied = criterion(analysis), trial.supplied is not None
     refit_all = analysis.delta.refit_all or supplied
     effects = {
-        (strategy, name): ResponderEffect(completions, analysis.test.measure, arm, refit_all)
+        (strategy, name): ResponderEffect(completions, analysis.test.measure, arm, refit_all, test)
         for strategy, completions in by_strategy.items()
         for arm, name in enumerate(trial.arms[1:], start=1)
     }
@@ -36,15 +36,7 @@ def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Com
         frame[["missing_rate_active", "missing_rate_control"]] = [
             effects[strategy, arm].missing_rates(shift) for strategy, arm, shift in rows
         ]
-    points = frames["tipping_points"]
-    checks = [
-        {"sweep": sweep, "strategy": strategy, "arm": arm}
-        | _checked(effects[strategy, arm], shift, criterion(analysis))
-        for sweep, strategy, arm, shift in zip(
-            points.sweep, points.strategy, points.arm, _shifts(points), strict=True
-        )
-    ]
-    return frames | {"responder_refits": pd.DataFrame(checks)}
+    return frames | {"responder_refits": _refits(effects, frames["tipping_points"], test)}
 
 
 def _scale(trial: Trial, analysis: Analysis) -> float:
@@ -64,14 +56,22 @@ def _shifts(frame: pd.DataFrame) -> Floats:
     return np.column_stack([value.where(in_active, 0), value.where(~in_active, 0)])
 
 
-def _checked(effect: ResponderEffect, root: Floats, test: Criterion) -> dict[str, float]:
-    """How many imputations are refitted at a shift, and the error that this leaves at a tipping point."""
-    error, count = np.nan, effect.completions.count
-    if not np.isnan(root).any():
-        exact = effect.replicates(root).pooled()
-        error = float(abs(test.clearance(effect.at(root[None]))[0] - test.clearance(exact)) / exact.se)
-    refits = {"imputations": count, "refitted": effect.refitted, "shortcut": effect.refitted < count}
-    return {**refits, "limit_error_in_se": error}
+def _refits(
+    effects: dict[tuple[str, str], ResponderEffect], points: pd.DataFrame, test: Criterion
+) -> pd.DataFrame:
+    """What was refitted, and the shortcut's error at each root; in the largest trials, at the first."""
+    rows, checked = [], False
+    for point, root in zip(points[["sweep", "strategy", "arm"]].to_numpy(), _shifts(points), strict=True):
+        sweep, strategy, arm = point
+        effect, error = effects[strategy, arm], np.nan
+        if effect.takes_shortcut and not np.isnan(root).any() and (effect.exact_roots or not checked):
+            error, checked = effect.shortcut_error(root, test), True
+        rows.append(
+            {"sweep": sweep, "strategy": strategy, "arm": arm, "imputations": effect.completions.count}
+            | {"refitted": effect.refitted, "shortcut": effect.takes_shortcut}
+            | {"exact_root": effect.exact_roots, "limit_error_in_se": error}
+        )
+    return pd.DataFrame(rows)
 
 
 def yardsticks(trial: Trial, analysis: Analysis, points: pd.DataFrame, counts: list[ArmCounts]) -> Frames:

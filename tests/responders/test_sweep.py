@@ -103,7 +103,17 @@ def test_the_plan_can_ask_for_every_refit_and_the_shortcut_reports_its_error():
     assert not full["responder_refits"].shortcut.any()
     assert 0 < short["responder_refits"].limit_error_in_se.max() < 0.005
     found, exact = (frames["tipping_points"].iloc[0] for frames in (short, full))
-    assert abs(found.value - exact.value) < (exact.mc_upper - exact.value) / 3
+    assert found.value == pytest.approx(exact.value, abs=1e-3)
+
+
+@pytest.mark.parametrize("measure", ["risk_difference", "odds_ratio"])
+def test_a_large_trial_needs_no_refit_at_each_shift(measure):
+    data = completions(*responder_trial(4, subjects=11_000, effect=0.2, imputation={"count": 100}))
+    short, full = (ResponderEffect(data, measure, 1, refit_all) for refit_all in (False, True))
+    assert short.refitted == 0
+    shifts, test = np.array([[-1, 0], [-3, 1]]), Criterion(0.05, 0, 1)
+    found, exact = short.at(shifts), full.at(shifts)
+    assert (np.abs(test.clearance(found) - test.clearance(exact)) < 0.002 * exact.se).all()
 
 
 @pytest.mark.parametrize("test", [{}, {"margin": -0.05}, {"measure": "odds_ratio", "margin": 0.8}])

@@ -17,7 +17,7 @@ CANDIDATE_ROWS = 12_000
 
 def prior_precision(terms: int) -> Floats:
     """For a design whose intercept comes first."""
-    return np.array([INTERCEPT_SD, *[SLOPE_SD] * (terms - 1)]) ** -2
+    return np.array([INTERCEPT_SD**-2, *[SLOPE_SD**-2] * (terms - 1)])
 
 
 @dataclass(frozen=True)
