@@ -1,5 +1,6 @@
 """The FDA's rules for a submitted PDF, each tried on real documents."""
 
+import math
 import os
 import re
 import shutil
@@ -110,7 +111,10 @@ def test_fonts_are_embedded_whole(appendix):
 
 def test_text_is_9_to_12_points_in_tables_and_figures_too(appendix):
     def points(char):
-        return round(char["height"] if char["upright"] else char["width"], 2)
+        """From the upright box around a letter that may be slanted."""
+        along, up = map(abs, char["matrix"][:2])
+        side = char["height"] if along > up else char["width"]
+        return round((side - char["adv"] * min(along, up)) * math.hypot(along, up) / max(along, up), 2)
 
     chars = [char for char in appendix.drawn.chars if char["text"].strip()]
     assert Counter((char["page_number"], points(char)) for char in chars if not 9 <= points(char) <= 12) == {}
