@@ -13,6 +13,7 @@ from reporting.audit.provenance import Record, input_files, plan_record
 from reporting.errors import Refusal
 from reporting.steps import output, summary, work
 from reporting.steps.run import Run
+from reporting.steps.stale import survey
 
 
 @dataclass
@@ -76,40 +77,15 @@ class Attempt:
     def _withdraw(self, earlier: list[Record], afresh: bool) -> None:
         """Before any job, so that however this run ends, nothing left in place can pass for its result."""
         work.discard_drafts(self.folder)
-        wanted = self.run.provenance if self.run else {}
-        ours = runlog.published(earlier)
-        current = set()
-        present = {path.name for path in self.folder.iterdir() if manifest.holds_results(path)}
-        for name in sorted(present | wanted.keys()):
-            folder = self.folder / name
-            if output.is_vacant(folder):
-                continue
-            if name not in present and name not in ours:
-                self.problems.append(
-                    f"{folder} is in the way, and tipping-report did not write it. "
-                    "Move it, or choose another output folder or another name for the analysis."
-                )
-            elif name in wanted and not afresh and manifest.is_current(folder, wanted[name]):
-                current.add(name)
-            else:
-                self._set_aside(name)
-        overview = {
-            name: file_hash(self.folder / name) for name in OVERVIEW if (self.folder / name).is_file()
-        }
-        if not (current == wanted.keys() and self._overview_is_current(earlier, overview)):
-            for name in overview:
-                if name in ours or len(wanted) > 1:
-                    self._set_aside(name)
-
-    def _overview_is_current(self, earlier: list[Record], overview: dict[str, str]) -> bool:
-        if self.run is None or not earlier or earlier[-1].get("files") != overview:
-            return False
-        shown = [(name, result.get("fingerprint")) for name, result in earlier[-1]["analyses"].items()]
-        return shown == [(name, parts["fingerprint"]) for name, parts in self.run.provenance.items()]
-
-    def _set_aside(self, name: str) -> None:
-        output.set_aside(self.folder, name)
-        self.withdrew = True
+        found = survey(self.folder, self.run.provenance if self.run else {}, earlier, afresh=afresh)
+        for name in found.stale:
+            output.set_aside(self.folder, name)
+            self.withdrew = True
+        self.problems += [
+            f"{self.folder / name} is in the way, and tipping-report did not write it. "
+            "Move it, or choose another output folder or another name for the analysis."
+            for name in found.in_the_way
+        ]
 
     def _finish(self, log: runlog.RunLog, number: int, run: Run | None, returned: bool) -> None:
         """Also runs after an interrupt. The log gets no problem's text, which may quote a subject's row."""

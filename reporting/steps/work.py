@@ -86,4 +86,4 @@ def prune(work: Path, kept: Collection[Path]) -> None:
 
 
 def _folders(work: Path) -> list[Path]:
-    return [path for path in work.iterdir() if path.is_dir()]
+    return [path for path in work.iterdir() if path.is_dir() and not path.is_symlink()]
