@@ -45,7 +45,8 @@ def test_this_installation_reproduces_every_reference_case(tmp_path, monkeypatch
     assert "FAIL" not in text
 
 
-def test_one_miss_fails_the_command_and_is_shown(cases, tmp_path, capsys):
+def test_one_miss_fails_the_command_and_is_shown(cases, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(qualify, "run_workflow", tables_alone)
     expected = cases / "two-group-supplied.expected.csv"
     expected.write_text(expected.read_text().replace("0.6392442027", "0.6392444027", 1))
     assert main(["qualify", "--output", str(tmp_path)]) == 1
