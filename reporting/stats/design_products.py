@@ -11,20 +11,25 @@ WIDEST_DENSE = 16
 
 
 class Design:
-    """A (rows, terms) matrix of full rank. Leave indicators uncentred, so that it stays sparse."""
+    """A (rows, terms) matrix of full rank. Leave indicators uncentred, so that it stays sparse.
+
+    `levels` are columns that share no row, as a site's indicators do, and `others` are the rest. X'WX is
+    diagonal among the levels, so only the entries that can be other than zero are held, as `pairs`.
+    """
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix = matrix
         self.rows, self.terms = matrix.shape
-        self._upper = first, second = np.triu_indices(self.terms)
-        self._pair = np.empty((self.terms, self.terms), np.intp)
-        self._pair[first, second] = self._pair[second, first] = np.arange(len(first))
-        self._columns: Any
-        self._products: Any
-        if self.terms <= WIDEST_DENSE:
-            self._columns, self._products = matrix, matrix[:, first] * matrix[:, second]
-        else:
-            self._columns, self._products = self._sparse()
+        wide = self.terms > WIDEST_DENSE
+        is_level = _disjoint_columns(matrix) if wide else np.zeros(self.terms, bool)
+        self.levels, self.others = np.flatnonzero(is_level), np.flatnonzero(~is_level)
+        held = ~np.outer(is_level, is_level) | np.eye(self.terms, dtype=bool)
+        self.pairs = first, second = np.nonzero(np.triu(held))
+        self.position = np.zeros((self.terms, self.terms), np.intp)  # of each held entry, in `pairs`
+        self.position[first, second] = self.position[second, first] = np.arange(len(first))
+        self._columns, self._products = map(
+            _Multiplier, self._sparse() if wide else (matrix, matrix[:, first] * matrix[:, second])
+        )
 
     def _sparse(self) -> tuple[Any, Any]:
         from scipy.sparse import csr_array
@@ -35,27 +40,50 @@ class Design:
         partners = np.repeat(columns.indptr[1:], lengths) - entry
         first = np.repeat(entry, partners)
         second = first + np.arange(len(first)) - np.repeat(np.cumsum(partners) - partners, partners)
-        places = self._pair[columns.indices[first], columns.indices[second]]
+        places = self.position[columns.indices[first], columns.indices[second]]
         starts = np.append(0, np.cumsum(lengths * (lengths + 1) // 2))
         values = columns.data[first] * columns.data[second]
-        return columns, csr_array((values, places, starts), shape=(self.rows, len(self._upper[0])))
+        return columns, csr_array((values, places, starts), shape=(self.rows, len(self.pairs[0])))
 
     def predictor(self, coefficients: Floats) -> Floats:
         """X b: (fits, terms) to (fits, rows)."""
-        return np.ascontiguousarray(coefficients @ self._columns.T)
+        return self._columns.to_rows(coefficients)
 
     def totals(self, values: Floats) -> Floats:
         """X'v: (fits, rows) to (fits, terms)."""
-        return np.asarray(values @ self._columns)
+        return self._columns.over_rows(values)
 
-    def information(self, weights: Floats) -> Floats:
-        """X'WX: (fits, rows) to (fits, terms, terms)."""
-        return np.asarray((weights @ self._products)[:, self._pair])
+    def weighted_products(self, weights: Floats) -> Floats:
+        """X'WX: (fits, rows) to (fits, pairs)."""
+        return self._products.over_rows(weights)
 
-    def predictor_variance(self, covariance: Floats) -> Floats:
-        """The diagonal of X C X': (fits, terms, terms) to (fits, rows)."""
-        first, second = self._upper
-        return np.asarray((covariance[:, first, second] * np.where(first == second, 1, 2)) @ self._products.T)
+    def quadratic_forms(self, entries: Floats) -> Floats:
+        """The diagonal of X C X', for symmetric C: (fits, pairs) to (fits, rows)."""
+        return self._products.to_rows(entries * np.where(self.pairs[0] == self.pairs[1], 1, 2))
+
+
+class _Multiplier:
+    """A dense or sparse matrix. SciPy is quick only with a sparse one on the left: keep its transpose."""
+
+    def __init__(self, matrix: Any) -> None:
+        self._matrix, self._transposed, self._dense = matrix, matrix.T, isinstance(matrix, np.ndarray)
+
+    def over_rows(self, values: Floats) -> Floats:
+        return np.asarray(values @ self._matrix if self._dense else (self._transposed @ values.T).T)
+
+    def to_rows(self, values: Floats) -> Floats:
+        return np.ascontiguousarray(values @ self._transposed if self._dense else (self._matrix @ values.T).T)
+
+
+def _disjoint_columns(matrix: Floats) -> Bools:
+    """(terms,): many columns that share no row, the emptiest taken first."""
+    filled = np.ascontiguousarray(matrix.T != 0)
+    chosen, taken = np.zeros(len(filled), bool), np.zeros(len(matrix), bool)
+    for term in np.argsort(filled.sum(axis=1), kind="stable"):
+        if not (filled[term] & taken).any():
+            chosen[term] = True
+            taken |= filled[term]
+    return chosen
 
 
 def independent_columns(matrix: Floats) -> Bools:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.design_products import Design
+from reporting.stats.information import Information
 
 MOST_STEPS = 60
 MOST_FIRTH_STEPS = 500
@@ -39,20 +40,19 @@ class Likelihood:
         trials = self.trials[fits] if self.trials.ndim == 2 else self.trials
         return replace(self, successes=self.successes[fits], trials=trials)
 
-    def information(self, chance: Floats) -> Floats:
-        return self.design.information(self.trials * chance * (1 - chance)) + np.diag(self.precision)
+    def information(self, chance: Floats, ridge: float = 0) -> Information:
+        return Information(self.design, self.trials * chance * (1 - chance), self.precision + ridge)
 
     def value(self, coefficients: Floats) -> Floats:
         predictor = self.design.predictor(coefficients)
         total = (self.successes * predictor - self.trials * softplus(predictor)).sum(axis=1)
         if self.firth:
-            total += np.linalg.slogdet(self.information(chance_of(predictor))).logabsdet / 2
+            total += self.information(chance_of(predictor)).log_determinant() / 2
         return np.asarray(total - coefficients**2 @ self.precision / 2)
 
     def augmented(self, chance: Floats) -> "Likelihood":
         """Firth's penalty as data: each row gains its leverage in trials, half of them successes."""
-        variance = self.design.predictor_variance(np.asarray(np.linalg.inv(self.information(chance))))
-        leverage = self.trials * chance * (1 - chance) * variance
+        leverage = self.trials * chance * (1 - chance) * self.information(chance).predictor_variance()
         return replace(
             self, successes=self.successes + leverage / 2, trials=self.trials + leverage, firth=False
         )
@@ -62,9 +62,11 @@ class Likelihood:
         data = self.augmented(chance) if self.firth else self
         score = self.design.totals(data.successes - data.trials * chance) - coefficients * self.precision
         # The ridge only keeps a separated fit's step finite; it does not move a maximum.
-        information = data.information(chance)[:, :free, :free] + 1e-12 * np.eye(free)
+        information = data.information(chance, ridge=1e-12)
+        if free == self.design.terms:
+            return information.solve(score)
         step = np.zeros_like(coefficients)
-        step[:, :free] = np.linalg.solve(information, score[:, :free, None])[..., 0]
+        step[:, :free] = np.linalg.solve(information.leading(free), score[:, :free, None])[..., 0]
         return step
 
     def rises_for_ever(self, direction: Floats) -> Bools:
@@ -147,9 +149,9 @@ def _uphill(data: Likelihood, coefficients: Floats, step: Floats) -> Floats:
     return step
 
 
-def covariance(data: Likelihood, coefficients: Floats) -> Floats:
-    """(fits, terms, terms): the inverse of the information, which SAS uses for a Firth fit too."""
-    return np.asarray(np.linalg.inv(data.information(chance_of(data.design.predictor(coefficients)))))
+def covariance(data: Likelihood, coefficients: Floats, terms: int | None = None) -> Floats:
+    """(fits, terms, terms), of the first terms: the inverse information, as in SAS for a Firth fit too."""
+    return data.information(chance_of(data.design.predictor(coefficients))).inverse(terms)
 
 
 def likelihood_ratio(data: Likelihood, fit: LogisticFit, kept: int) -> float:

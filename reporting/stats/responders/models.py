@@ -115,9 +115,7 @@ class LogisticModel:
         rates, rate_covariance = self._standardise(data.successes, self._chances(coefficients))
         return {
             "risk_difference": _against_control(rates, rate_covariance),
-            "odds_ratio": _against_control(
-                coefficients[:, arms], covariance(data, coefficients)[:, arms, arms]
-            ),
+            "odds_ratio": _against_control(coefficients[:, arms], covariance(data, coefficients, self.arms)),
             "response_rate": Effects(rates, np.diagonal(rate_covariance, axis1=1, axis2=2)),
         }
 
@@ -165,7 +163,7 @@ class LogisticModel:
                 direct[:, each] = sign / self._sizes[each]
         fitted = chance_of(self.design.predictor(coefficients))
         information = (data.augmented(fitted) if self.sparse else data).information(fitted)
-        gradient = direct + np.linalg.solve(information, through_fit[..., None])[..., 0]
+        gradient = direct + information.solve(through_fit)
         return self._effects(data, coefficients)[measure], gradient
 
 

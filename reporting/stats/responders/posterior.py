@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
-from reporting.stats.logistic import Likelihood, covariance, maximise
+from reporting.stats.logistic import Likelihood, chance_of, covariance, maximise
 
 # Normal priors on the log odds: weak, but enough to keep a separated fit finite.
 INTERCEPT_SD, SLOPE_SD = 5.0, 2.5
@@ -51,6 +51,7 @@ def posterior(data: Likelihood, start: Floats | None) -> Posterior:
         start, _ = maximise(data.of(np.arange(1)))
     mode, _ = maximise(data, start, precise=False)
     spread = covariance(data, mode)
-    skewed = data.design.predictor_variance(spread[:1]).max(initial=0) > SKEWED_VARIANCE
+    first = data.of(np.arange(1)).information(chance_of(data.design.predictor(mode[:1])))
+    skewed = first.predictor_variance().max(initial=0) > SKEWED_VARIANCE
     candidates = int(np.clip(CANDIDATE_ROWS // max(data.design.rows, 1), 1, MOST_CANDIDATES)) if skewed else 1
     return Posterior(data, mode, np.asarray(np.linalg.cholesky(spread)), candidates)
