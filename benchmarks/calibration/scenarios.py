@@ -1,6 +1,7 @@
 """Each scenario analyses one trial from a seed, and returns what it found beside the truth."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -109,10 +110,25 @@ def yes_no(seed: int, visits: int, measure: str, name: str) -> Findings:
     return findings
 
 
-def mcar_size(seed: int) -> Findings:
+def nothing_missing(seed: int) -> Findings:
+    """Controls: what the responder analyses do before any imputation is involved."""
+    keys = {"imputation": {"count": 3}}
+    odds = truth.yes_no_trial(seed, 1, LOG_ODDS_RATIO, test={"measure": "odds_ratio"}, **keys)
+    risk = truth.continuous_trial(seed, 1, EFFECT, outcome=THRESHOLD, **keys)
+    rows = {
+        "Nothing missing, threshold": (risk, truth.threshold_difference(1, EFFECT, 0)),
+        "Nothing missing, yes/no, log odds ratio": (odds, LOG_ODDS_RATIO),
+    }
+    return {
+        row: _interval(effects(replace(made.trial, outcome=made.complete), made.analysis, seed)["mar"], true)
+        for row, (made, true) in rows.items()
+    }
+
+
+def mcar_size(seed: int, subjects: int, schedules: dict[str, int]) -> Findings:
     findings: Findings = {}
-    for visits, name in ((1, "1 visit"), (4, "4 visits")):
-        made = truth.continuous_trial(seed, visits, EFFECT, dropout=0.25, dependence=0)
+    for name, visits in schedules.items():
+        made = truth.continuous_trial(seed, visits, EFFECT, subjects=subjects, dropout=0.25, dependence=0)
         tests = mcar(made.trial, made.analysis)["mcar_tests"].dropna(subset="p")
         findings |= {f"Size of the {row.test} test, {name}": row.p < 0.05 for row in tests.itertuples()}
     return findings
@@ -169,8 +185,10 @@ SCENARIOS: dict[str, Callable[[int], Findings]] = {
     "odds-ratio": partial(
         yes_no, visits=1, measure="odds_ratio", name="MAR, 1 visit, yes/no, log odds ratio"
     ),
-    "mcar": mcar_size,
+    "mcar": partial(mcar_size, subjects=truth.SUBJECTS, schedules={"1 visit": 1, "4 visits": 4}),
     "tipping": tipping_one_visit,
     "tipping-visits": partial(tipping_repeated, kind="continuous", name="continuous, 4 visits"),
     "tipping-responder": partial(tipping_repeated, kind="yes/no", name="yes/no, 1 visit"),
+    "nothing-missing": nothing_missing,
+    "mcar-large": partial(mcar_size, subjects=2_000, schedules={"4 visits, 2,000 subjects": 4}),
 }
