@@ -33,6 +33,7 @@ def folder_hashes(folder: Path, *, without: Collection[str] = ()) -> dict[str, s
     return hashes
 
 
+@cache
 def code_hash(*, without: tuple[str, ...] = ()) -> str:
     """Of the package, rules and templates, less the paths that start so. A wheel's equals its checkout's."""
     return value_hash({name: sha for name, sha in _source_hashes().items() if not name.startswith(without)})

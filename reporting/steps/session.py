@@ -1,6 +1,7 @@
 """The one place that knows Snakemake: from its `workflow` and `config` to what the rules ask for."""
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -19,6 +20,7 @@ from reporting.steps.run import plan_run, work_folder
 
 class Session:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        gc.freeze()  # searching Snakemake's imports for garbage would slow a run with nothing to do
         self._attempt = _attempt(_request(workflow, config))
         self._run = self._attempt.run
         self.work = work_folder(self._attempt.folder)
