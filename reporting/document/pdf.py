@@ -4,9 +4,11 @@ import gc
 import io
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import pikepdf
@@ -42,6 +44,7 @@ def to_pdf(html: str, fonts: Sequence[Path] = ()) -> bytes:
 def _typeset(html: str) -> bytes:
     # Imported here, where Fontconfig sees our fonts alone: WeasyPrint scans them all as it loads.
     from weasyprint import HTML
+    from weasyprint.layout import inline
     from weasyprint.pdf.fonts import Font
     from weasyprint.svg import Node
     from weasyprint.urls import URLFetcher
@@ -51,9 +54,20 @@ def _typeset(html: str) -> bytes:
         # `full_fonts` embeds whole fonts too, but guesses each glyph's text, which breaks searches.
         patch.object(Font, "subset", lambda *_: None),
         patch.object(Node, "text", property(lambda node: svg_text(node) and _Label(svg_text(node)))),
+        patch.object(inline, "split_first_line", partial(_split_line, inline.split_first_line)),
     ):
         page = HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"}))
         return bytes(page.write_pdf(pdf_variant="pdf/a-2b", uncompressed_pdf=True))
+
+
+def _split_line(split: Callable[..., Any], text: str, *args: Any, **options: Any) -> Any:
+    """If text fits but for its last space, WeasyPrint would leave its first word alone on the line."""
+    _, _, rest, *_ = line = split(text, *args, **options)
+    if rest is not None and text.endswith(" ") and text.strip():
+        _, _, rest, *_ = whole = split(text.rstrip(" "), *args, **options)
+        if rest is None:
+            return whole
+    return line
 
 
 class _Label(str):

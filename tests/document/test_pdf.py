@@ -69,6 +69,20 @@ def test_text_can_be_searched_in_figures_too():
     assert found.splitlines() == ["significant effect, Δ ≥ −1", "efficacy at first visit"]
 
 
+def test_no_line_is_cut_short_at_any_width():
+    """Among these widths are some that hold the words before the bold, but not the space after them."""
+    paragraphs = (
+        f'<p style="width: {width}px">If the effect is <b>large</b>, say so</p>' for width in range(70, 150)
+    )
+    page = "<style>@page { size: 300px 9000px } body { overflow-wrap: break-word }</style>" + "".join(
+        paragraphs
+    )
+    lines = text_of(to_pdf(page)).splitlines()
+    assert " ".join(lines) == " ".join(["If the effect is large, say so"] * 80)
+    assert "If the effect is" in lines
+    assert "If" not in lines
+
+
 @pytest.mark.parametrize("place", [str, figure])
 def test_a_character_that_no_font_has_is_refused_until_the_plan_names_one(place, kanji_font):
     with pytest.raises(Refusal, match=r'"薬" \(U\+85AC\).*fonts'):
