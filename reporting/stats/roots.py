@@ -72,7 +72,7 @@ def _between_steps(f: Problems, problem: np.intp, points: Floats, values: Floats
             outer = crossed[np.argmin(np.abs(points[crossed]))][None]
             inner = outer - np.sign(points[outer]).astype(np.intp)
             ends = (points[inner], values[inner]), (points[outer], values[outer])
-            return float(_refine(f, problem[None], *ends, search)[0])
+            return float(_refine(f, np.array([problem]), *ends, search)[0])
     return np.nan
 
 

@@ -130,9 +130,9 @@ def fit_shifted(
 ) -> ShiftedFits:
     """Analyse each replicate of `outcome`, (subjects,), NaN where missing.
 
-    A batch is the filled values, (replicates, missing), and weights, (replicates or 1, missing). A replicate's
-    S is its weights times each column of `patterns`, (missing, shifts). Under the jackknife, replicate i + 1
-    leaves out subject i.
+    A batch is the filled values, (replicates, missing), and weights, (replicates or 1, missing).
+    A replicate's S is its weights times each column of `patterns`, (missing, shifts).
+    Under the jackknife, replicate i + 1 leaves out subject i.
     """
     missing = np.isnan(outcome)
     # Working about the observed mean keeps the sums of squares exact whatever the origin.

@@ -40,7 +40,7 @@ def random_trial(
     `dropout` is roughly the share gone by the last visit, in all arms or in each. Its log odds fall by
     `dependence` for each unit of the previous outcome (at first, the baseline); zero gives MCAR.
     `gaps` is the chance of missing an earlier visit, and `retrieved` that of being seen after the event.
-    `keys` are the analysis's own, such as `imputation={"count": 50}`; `outcome` and `test` replace the defaults.
+    `keys` are the analysis's own, such as `imputation={"count": 50}`; they replace the defaults.
     """
     rng = np.random.default_rng(seed)
     arm = rng.permutation(np.arange(subjects) % arms)
