@@ -76,8 +76,10 @@ def _coasted(point: SelectionPoint, covariance: Floats, tolerance: float, limit:
         moved, change = higher.parameters - point.parameters, point.gradient() - higher.gradient()
         point = higher
         if (curvature := moved @ change) > 0:
-            projection = np.eye(len(step)) - np.outer(moved, change) / curvature
-            covariance = projection @ covariance @ projection.T + np.outer(moved, moved) / curvature
+            # The update has rank two, so it needs no product of square matrices.
+            expected = covariance @ change
+            partner = (moved * (1 + change @ expected / curvature) / 2 - expected) / curvature
+            covariance = covariance + np.column_stack([moved, partner]) @ np.vstack([partner, moved])
     return point
 
 
