@@ -16,7 +16,7 @@ from reporting.stats.logistic import binomial, covariance, fit_logistic, likelih
 from reporting.tables import Frames
 from reporting.trial.model import Trial
 
-TEST_COLUMNS = ["test", "statistic", "df", "p", "fit", "note", "n", "events", "patterns"]
+TEST_COLUMNS = ["test", "statistic", "df", "p", "fit", "note", "n", "events", "patterns", "permutations"]
 MODEL_COLUMNS = [
     *("term", "label", "level", "reference", "kind", "estimate", "se", "p"),
     *("odds_ratio", "lower", "upper", "sd", "odds_ratio_per_sd", "lower_per_sd", "upper_per_sd"),
@@ -26,15 +26,17 @@ Tested = tuple[dict[str, object], pd.DataFrame]
 
 def mcar(trial: Trial, analysis: Analysis) -> Frames:
     terms = subject_terms(trial, *trial.covariates, *trial.auxiliaries, arm_name=analysis.arm.column)
-    little = little_test(trial.outcome, as_matrix(terms[1:]))
+    little = little_test(trial.outcome, as_matrix(terms[1:]), analysis.kind == "yes_no")
     tests: dict[str, dict[str, object]] = {
         "little": {
             "statistic": little.statistic,
             "df": little.df,
+            "p": little.p,
             "fit": "" if little.obstacle else "em",
             "note": little.obstacle,
             "n": len(trial.arm),
             "patterns": little.patterns,
+            "permutations": little.permutations or None,
         }
     }
     models: Frames = {}
@@ -46,7 +48,6 @@ def mcar(trial: Trial, analysis: Analysis) -> Frames:
             *_dropout_rows(trial, terms[1:], analysis.kind == "yes_no"), analysis.test.alpha, "no_dropout"
         )
     table = pd.DataFrame([{"test": name, **row} for name, row in tests.items()], columns=TEST_COLUMNS)
-    table["p"] = chdtrc(table["df"].to_numpy(float), table["statistic"].to_numpy(float))
     return {"mcar_tests": table, **models}
 
 
@@ -97,9 +98,11 @@ def _logistic_test(terms: list[Term], event: Bools, alpha: float, note_if_none: 
     intercepts = sum(term.kind == "intercept" for term in terms)
     data = binomial(Design(as_matrix(terms)), event)
     fit = fit_logistic(data)
+    statistic, df = likelihood_ratio(data, fit, intercepts), len(terms) - intercepts
     test: dict[str, object] = {
-        "statistic": likelihood_ratio(data, fit, intercepts),
-        "df": len(terms) - intercepts,
+        "statistic": statistic,
+        "df": df,
+        "p": chdtrc(df, statistic),
         "fit": "firth" if fit.firth.item() else "ml",
         "note": "",
     }

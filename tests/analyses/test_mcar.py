@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.stats import chi2
 from statsmodels.genmod.families import Binomial
 
 from reporting.analyses.mcar import mcar
@@ -43,6 +44,35 @@ def test_little_equals_the_textbook_computation():
     statistic, df = textbook_little(table)
     found = results(simulated)["mcar_tests"].loc["little"]
     assert (found.statistic, found.df) == (pytest.approx(statistic, rel=1e-5), df)
+
+
+def slowly_changing_answers(rng, subjects=200, visits=6):
+    """Answers that seldom change, missing completely at random in many rare patterns."""
+    answers = np.cumsum(rng.random((subjects, visits)) < [0.3, *[0.03] * (visits - 1)], axis=1) % 2.0
+    return np.where(rng.random(answers.shape) < 0.05, np.nan, answers), rng.normal(size=(subjects, 1))
+
+
+def test_little_keeps_its_size_for_a_yes_no_column(monkeypatch):
+    monkeypatch.setattr("reporting.stats.little.COMPLETIONS", 2)
+    rng = np.random.default_rng(0)
+    tests = [little_test(*slowly_changing_answers(rng), yes_no=True) for _ in range(200)]
+    tests = [test for test in tests if not test.obstacle]
+    assert np.mean([chi2.sf(test.statistic, test.df) < 0.05 for test in tests]) > 0.1
+    assert 0.02 < np.mean([test.p < 0.05 for test in tests]) < 0.08
+
+
+def test_permutations_change_only_littles_p_and_still_detect_dropout_on_the_answer():
+    rng = np.random.default_rng(1)
+    answers, _ = slowly_changing_answers(rng, visits=3)
+    answers[(answers[:, 0] == 1) & (rng.random(200) < 0.6), 2] = np.nan
+    simulated = random_trial(1, visits=3)
+    yes_no = random_trial(1, visits=3, outcome={"column": "y", "responder": {"equals": 1}})
+    plain, permuted = (
+        results(each, outcome=answers)["mcar_tests"].loc["little"] for each in (simulated, yes_no)
+    )
+    assert (permuted.statistic, permuted.df) == (plain.statistic, plain.df)
+    assert plain.p == pytest.approx(chi2.sf(plain.statistic, plain.df))
+    assert (permuted.permutations, permuted.p) == (1000, 1 / 1001)
 
 
 @pytest.mark.parametrize("obstacle", ["never_together", "constant", "singular"])
