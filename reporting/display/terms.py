@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from reporting.display.numbers import Scale, as_written, decimals_for
 from reporting.plan.schema import Analysis
-from reporting.tables import Table, Tables
+from reporting.tables import Row, Table, Tables
 
 METHODS = {
     "complete_case": "Complete cases",
@@ -60,13 +60,36 @@ class Terms:
 
     def visit_label(self, visit: str) -> str:
         """A bare number reads as a visit only with the word before it."""
-        return f"Visit {visit}" if visit.lstrip("-").replace(".", "", 1).isdigit() else visit
+        return f"Visit {visit}" if _is_number(visit) else visit
 
     def at_primary(self, estimates: Table) -> Table:
         """The tested measure at the primary visit, by every method that may be shown, in the usual order."""
         rows = estimates.where(visit=self.primary, measure=self.measure)
         shown = [row for row in rows if not getattr(row, "flagged", 0) and row.lower != ""]
         return Table(row for method in METHODS for row in shown if row.method == method)
+
+
+def _is_number(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdigit()
+
+
+class WithNamedArms(dict[str, Table]):
+    """The tables, with an arm coded 1 called "Group 1": a sentence with "1 minus 0" in it reads as a sum."""
+
+    def __init__(self, saved: Tables) -> None:
+        arms = saved["missingness"].distinct("arm")
+        self.saved = saved
+        self.names = {arm: f"Group {arm}" for arm in arms if _is_number(arm) and f"Group {arm}" not in arms}
+
+    def __missing__(self, name: str) -> Table:
+        self[name] = Table(map(self._named, self.saved[name])) if self.names else self.saved[name]
+        return self[name]
+
+    def _named(self, row: Row) -> Row:
+        cells = vars(row)
+        columns = ("level", "reference") if cells.get("kind") == "arm" else ()
+        coded = [column for column in ("arm", "control", *columns) if cells.get(column) in self.names]
+        return Row(**cells | {column: self.names[cells[column]] for column in coded})
 
 
 def terms(tables: Tables, analysis: Analysis) -> Terms:

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from reporting.display.terms import METHODS, terms
+from reporting.display.terms import METHODS, WithNamedArms, terms
 from reporting.document.templating import environment, render
 from reporting.plan.schema import Plan
 from reporting.tables import Tables
@@ -27,7 +27,7 @@ def headline(plan: Plan, name: str, tables: Tables) -> str:
 
 
 def context(plan: Plan, name: str, tables: Tables) -> dict[str, Any]:
-    analysis = plan.analyses[name]
+    analysis, tables = plan.analyses[name], WithNamedArms(tables)
     return {
         "plan": plan,
         "name": name,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from reporting.display.terms import Terms, terms
+from reporting.display.terms import Terms, WithNamedArms, terms
 from reporting.figures import curves, estimates, exhaustive, maps, missing_data, selection
 from reporting.figures.style import house_style, to_svg
 from reporting.plan.schema import Analysis
@@ -31,6 +31,7 @@ FIGURES: dict[str, dict[str, Drawing]] = {
 def draw(stage: str, tables: Tables, analysis: Analysis, folder: Path) -> None:
     """Write `NAME.svg`, then `NAME-2.svg` and so on where the arms need more than one sheet."""
     folder.mkdir(parents=True, exist_ok=True)
+    tables = WithNamedArms(tables)
     names = terms(tables, analysis)
     with house_style():
         for name, drawing in FIGURES[stage].items():

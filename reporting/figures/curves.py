@@ -1,20 +1,22 @@
 """The one-way sweep: the effect and its p-value along delta."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
 
-from reporting.display.numbers import as_written
+from reporting.display.numbers import Scale, as_written
 from reporting.display.terms import Terms
 from reporting.figures.style import (
     BAND,
     BLUE,
     GREY,
+    LINE,
     ORANGE,
     legend_below,
+    lines_in,
     margin_line,
+    number_ticks,
     panels,
     scaled,
     sheets,
@@ -28,7 +30,7 @@ _LEAST_P = 1e-4
 def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
     curves = tables["delta_curve"]
     for arms in sheets(curves.distinct("arm")):
-        figure, all_axes = panels(len(arms), 3.0 if len(names.compared) == 1 else 2.4, sharey=True)
+        figure, all_axes = panels(len(arms), 2.5 if len(names.compared) == 1 else _height(arms), sharey=True)
         for arm, axes in zip(arms, all_axes, strict=True):
             curve, point = curves.where(arm=arm), _point(tables, arm)
             delta = curve.numbers("delta")
@@ -42,7 +44,7 @@ def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
             axes.plot(0, mar.estimate, "D", color="black", markersize=5, label="MAR")
             _mark_root(axes, point, names.margin, names)
             _label(axes, curve, names, len(arms))
-        all_axes[0].set_ylabel(wrapped(names.effect.label(names.effect_label), 1.9))
+        all_axes[0].set_ylabel(wrapped(names.effect.label(names.effect_label), 1.4))
         scaled(all_axes[0], "y", names.effect)
         legend_below(figure, all_axes)
         yield figure
@@ -50,8 +52,10 @@ def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
 
 def p_values(tables: Tables, names: Terms) -> Iterator[Figure]:
     curves = tables["delta_curve"]
+    span = [names.alpha, *(max(value, _LEAST_P) for value in curves.numbers("p"))]
+    limits = max(min(span) / 1.5, min(_LEAST_P, names.alpha / 10)), min(1.2, 1.5 * max(span))
     for arms in sheets(curves.distinct("arm")):
-        figure, all_axes = panels(len(arms), 2.4, sharey=True)
+        figure, all_axes = panels(len(arms), 2.0 if len(names.compared) == 1 else _height(arms), sharey=True)
         for arm, axes in zip(arms, all_axes, strict=True):
             curve = curves.where(arm=arm)
             p = [max(value, 1e-300) for value in curve.numbers("p")]
@@ -64,11 +68,15 @@ def p_values(tables: Tables, names: Terms) -> Iterator[Figure]:
             )
             _mark_root(axes, _point(tables, arm), names.alpha, names)
             _label(axes, curve, names, len(arms))
-        all_axes[0].set(yscale="log", ylim=(min(_LEAST_P, names.alpha / 10), 1.2), ylabel="p-value")
-        all_axes[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: as_written(value)))
-        all_axes[0].yaxis.set_minor_locator(NullLocator())
+        all_axes[0].set(ylim=limits, ylabel="p-value")
+        scaled(all_axes[0], "y", Scale(0, log=True))
         legend_below(figure, all_axes)
         yield figure
+
+
+def _height(arms: Sequence[str]) -> float:
+    """Of panels under their arms' names."""
+    return 1.95 + LINE * lines_in(wrapped(arm, 5 / len(arms)) for arm in arms)
 
 
 def _point(tables: Tables, arm: str) -> Row:
@@ -102,7 +110,7 @@ def _label(axes: Axes, curve: Table, names: Terms, count: int) -> None:
     titled = len(names.compared) > 1
     place = "" if titled and shifted == first.arm else f" in the missing outcomes of {shifted}"
     axes.set_xlabel(wrapped(names.shift.label(f"Shift δ{place}"), 5.3 / count))
-    axes.locator_params(axis="x", nbins=12 // count + 1, steps=[1, 2, 5, 10])
     axes.margins(x=0.02)
+    number_ticks(axes, 5.2 / count, 12 // count + 1)
     if titled:
         axes.set_title(wrapped(first.arm, 5 / count), pad=15)

@@ -26,7 +26,7 @@ def exhaustive(tables: Tables, names: Terms) -> Iterator[Figure]:
         arm, cases = summary.arm, tables["responder_scenarios"].where(arm=summary.arm)
         corner = cases.one(scenario="all")
         across, up = corner.responders_active, corner.responders_control
-        figure, (axes,) = panels(1, 3.4 if up else 1.9)
+        figure, (axes,) = panels(1, 3.1 if up else 1.9)
         _regions(axes, tables["responder_boundary"].where(arm=arm), across)
         cells = {"favourable": summary.favourable, "unfavourable": summary.unfavourable}
         cells["inconclusive"] = summary.cells - sum(cells.values())
@@ -45,7 +45,7 @@ def exhaustive(tables: Tables, names: Terms) -> Iterator[Figure]:
         axes.set(xlim=(-0.5, across + 0.5), ylim=(-0.5, up + 0.5))
         axes.set_xlabel(wrapped(f"Responders among the {across:,.0f} missing in {arm}", 5.5))
         axes.set_ylabel(
-            wrapped(f"Responders among the {up:,.0f} missing in {names.control}", 2.2 if up else 1)
+            wrapped(f"Responders among the {up:,.0f} missing in {names.control}", 2.0 if up else 1)
         )
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(9, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))

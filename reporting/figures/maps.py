@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from reporting.display.numbers import as_written
 from reporting.display.terms import Terms
-from reporting.figures.style import GREY, ORANGE, beside, legend_below, panels, wrapped
+from reporting.figures.style import GREY, ORANGE, beside, legend_below, number_ticks, panels, wrapped
 from reporting.stats.arrays import Floats
 from reporting.tables import Table, Tables
 
@@ -41,7 +41,7 @@ def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
             look = {"markeredgecolor": "black", "markersize": 6.5, "clip_on": False, "label": "Tipping point"}
             axes.plot(point.value, 0, "o", color=ORANGE, **look)  # type: ignore[arg-type]
         axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5))
-        axes.set_ylabel(wrapped(names.shift.label(f"Shift δ in {names.control}"), 2.1))
+        axes.set_ylabel(wrapped(names.shift.label(f"Shift δ in {names.control}"), 1.8))
         legend_below(figure, [axes])
         yield figure
 
@@ -65,7 +65,7 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
     def surface(column: str) -> Floats:
         return np.reshape(grid.numbers(column), (len(y), len(x)))
 
-    figure, (axes,) = panels(1, 3.0)
+    figure, (axes,) = panels(1, 2.6)
     other_limit = "upper" if names.limit == "lower" else "lower"
     for verdict, limit in (("inconclusive", names.limit), ("unfavourable", other_limit)):
         shortfall = names.benefit * (names.margin - surface(limit))
@@ -86,6 +86,7 @@ def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes]
             _label_contour(axes, as_written(round(level, 12)), line, (x[0], y[0]), (x[-1], y[-1]))
         axes.plot([], [], color=GREY, linewidth=0.6, label="Estimate")
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
+    number_ticks(axes, 5.2, 10)
     if _shows(axes, 0, 0):
         axes.plot(0, 0, "D", color="black", markersize=5, clip_on=False, label="MAR")
     axes.spines[:].set_visible(True)

@@ -8,7 +8,6 @@ from matplotlib.ticker import PercentFormatter
 from reporting.display.terms import Terms
 from reporting.figures.style import (
     BLUE,
-    WIDTH,
     beside,
     legend_below,
     panels,
@@ -26,16 +25,15 @@ FEWEST_SUBJECTS = 3
 def dropout(tables: Tables, names: Terms) -> Iterator[Figure]:
     if len(names.visits) < 2 or not any(tables["missingness"].numbers("dropouts")):
         return
-    figure, (axes,) = panels(1, 2.3)
+    figure, (axes,) = panels(1, 2.1)
     for position, arm in enumerate(names.arms):
         axes.plot(
             tables["missingness"].where(arm=arm).numbers("remaining_share"), label=arm, **series(position)
         )
     axes.set_ylim(max(0, min(axes.get_ylim()[0] - 0.02, 0.8)), 1.01)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
-    axes.set(ylabel="Subjects still in follow-up", xlabel="Visit")
-    visit_ticks(axes, names, WIDTH - 0.7)
+    axes.set(ylabel="Still in follow-up")
+    visit_ticks(figure, names)
     legend_below(figure, [axes])
     yield figure
 
@@ -45,7 +43,8 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
     if all(row.last_visit == names.visits[-1] for row in rows):
         return
     for arms in sheets(names.arms):
-        figure, all_axes = panels(len(arms), 2.8, sharey=True)
+        figure, all_axes = panels(len(arms), 2.6, sharey=True)
+        all_axes[0].update_datalim([(0, row.mean) for row in rows])  # one scale on every sheet
         for arm, axes in zip(arms, all_axes, strict=True):
             for last in names.visits:
                 group = [row for row in rows if (row.arm, row.last_visit) == (arm, last)]
@@ -62,8 +61,8 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
                     }
                     axes.plot(x, y, color=BLUE, linewidth=1, linestyle="--", **look)  # type: ignore[arg-type]
                 beside(axes, f"{group[0].subjects:.0f}", x[-1], y[-1], 10)
-            axes.set(title=wrapped(arm, 5 / len(arms)), xlabel="Visit")
-            visit_ticks(axes, names, (WIDTH - 0.8) / len(arms))
+            axes.set_title(wrapped(arm, 5 / len(arms)))
+        visit_ticks(figure, names)
         shown = "Observed mean" if names.outcome.factor == 1 else "Observed response rate"
         all_axes[0].set_ylabel(wrapped(names.outcome.label(shown), 1.9))
         scaled(all_axes[0], "y", names.outcome)

@@ -25,7 +25,7 @@ _GAMMA = Scale(2)
 
 def selection_sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
     curves = tables["selection_sweep"]
-    for arms in sheets(curves.distinct("arm")):
+    for arms in sheets(curves.distinct("arm"), most=2):
         figure = Figure(figsize=(WIDTH, 0.9 + 1.75 * len(arms)), layout="constrained")
         grid = figure.subplots(len(arms), 2, squeeze=False, sharex=True, sharey=True)
         for arm, row in zip(arms, grid, strict=True):
@@ -35,6 +35,7 @@ def selection_sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
                 point = tables["tipping_points"].one(sweep="selection", scope=scope, arm=arm)
                 _panel(axes, curves.where(scope=scope, arm=arm), point, names)
                 axes.set_title(wrapped(title, 2.5), pad=15)
+            row[0].locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
             row[0].set_ylabel(wrapped(names.effect.label(names.effect_label), 1.3))
         left, right = ("worse", "better")[:: names.better]
         for axes in grid[-1]:

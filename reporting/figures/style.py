@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
 from typing import Any, TypeVar
@@ -13,10 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from reporting.display.numbers import Scale, as_written
+from reporting.display.numbers import Scale, as_written, decimals_for, fixed
 from reporting.display.terms import Terms
 
 WIDTH = 6.2  # inches: the text block of an A4 page, the narrower paper
+LINE = 0.16  # inches that a line of text takes
 BLUE, ORANGE, BAND, GREY = "#0b4f8a", "#c4500a", "#d3e1ee", "#707070"
 _SERIES = [
     ("black", "o", "--"),
@@ -73,12 +74,16 @@ def to_svg(figure: Figure) -> str:
 
 def panels(count: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, list(figure.subplots(1, count, squeeze=False, **options)[0])
+    all_axes = list(figure.subplots(1, count, squeeze=False, **options)[0])
+    for axes in all_axes:
+        # Left to choose, matplotlib changes the ticks after the layout, and wider ones push the label out.
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+    return figure, all_axes
 
 
-def sheets(items: Sequence[Item]) -> list[Sequence[Item]]:
-    """As many panels as stay legible side by side, shared evenly."""
-    size = -(-len(items) // -(-len(items) // _PANELS)) if items else 1
+def sheets(items: Sequence[Item], most: int = _PANELS) -> list[Sequence[Item]]:
+    """At most so many to a sheet, shared evenly. The default is as many panels as stay legible in a row."""
+    size = -(-len(items) // -(-len(items) // most)) if items else 1
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -105,6 +110,9 @@ def legend_below(figure: Figure, axes: Sequence[Axes]) -> None:
     lengths = [len(label) + 8 for label in named]
     columns = len(named) if sum(lengths) <= 112 else max(1, 118 // max(lengths))
     figure.legend(named.values(), named.keys(), loc="outside lower center", ncols=columns)
+    # A figure's height allows for one row of the legend. More rows must not flatten the axes.
+    rows = -(-len(named) // columns) * lines_in(named)
+    figure.set_figheight(figure.get_figheight() + LINE * (rows - 1))
 
 
 def _placeholder(label: str) -> bool:
@@ -123,11 +131,24 @@ def scaled(axes: Axes, which: str, scale: Scale) -> None:
     if scale.log:
         axes.set(**{f"{which}scale": "log"})
         low, high = sorted(axis.get_view_interval())
-        within = (1.0,) if high / low > 200 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 5, 7)
+        within = (1.0,) if high / low > 100 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 5, 7)
         axis.set_major_locator(LogLocator(subs=within))
         axis.set_minor_locator(NullLocator())
     if scale.log or scale.factor != 1:
         axis.set_major_formatter(FuncFormatter(lambda value, _: as_written(round(value * scale.factor, 9))))
+
+
+def number_ticks(axes: Axes, inches: float, most: int) -> None:
+    """Along the foot, as many as fit. Call it once the data are drawn."""
+    low, high = axes.get_xlim()
+    characters = len(fixed(-max(abs(low), abs(high)), decimals_for(high - low, 2)))
+    fitting = int(14 * inches / (characters + 1))
+    axes.locator_params(axis="x", nbins=max(2, min(most, fitting)), steps=[1, 2, 5, 10])
+
+
+def lines_in(labels: Iterable[str]) -> int:
+    """The most lines that any of the wrapped labels takes."""
+    return 1 + max(label.count("\n") for label in labels)
 
 
 def margin_line(axes: Axes, which: str, names: Terms) -> None:
@@ -144,10 +165,13 @@ def margin_line(axes: Axes, which: str, names: Terms) -> None:
         )
 
 
-def visit_ticks(axes: Axes, names: Terms, inches: float) -> None:
-    """Slanted where the names would collide."""
-    crowded = len(names.visits) * (max(map(len, names.visits)) + 2) > 16 * inches
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+def visit_ticks(figure: Figure, names: Terms) -> None:
+    """On every panel. Slanted, in a taller figure, where the names would collide."""
     labels = [textwrap.shorten(visit, 24, placeholder="…") for visit in names.visits]
-    axes.set_xticks(range(len(labels)), labels, **slant)
-    axes.set_xlim(-0.3, len(labels) - 0.7)
+    longest = max(map(len, labels))
+    crowded = len(labels) * (longest + 2) > 16 * (WIDTH - 0.8) / len(figure.axes)
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    figure.set_figheight(figure.get_figheight() + 0.035 * longest * crowded)
+    for axes in figure.axes:
+        axes.set_xticks(range(len(labels)), labels, **slant)
+        axes.set(xlabel="Visit", xlim=(-0.3, len(labels) - 0.7))

@@ -105,7 +105,8 @@ def test_a_result_that_never_tips(tmp_path):
     plan, tables = analysed(simulated(), tmp_path)
     vars(tables["tipping_points"].one(sweep="delta")).update(status="never_tips", value="", mc_lower="")
     assert re.search(
-        r"no shift of the \d+ outcomes .* would overturn this\.$", headline(plan, "primary", tables)
+        r"no shift of the \d+ outcomes .* would overturn this\. However, significance",
+        headline(plan, "primary", tables),
     )
 
 

@@ -1,0 +1,161 @@
+"""Sentences that hold for an ordinary trial, and would be false or misleading for these."""
+
+import re
+from dataclasses import replace
+
+import lxml.html
+import numpy as np
+import pytest
+
+from reporting.document.appendix import headline, render_appendix
+from tests.support.appendices import PROVENANCE, analysed, appendix_text
+from tests.support.responders import responder_trial
+from tests.support.trials import Simulated, random_trial
+
+QUICK = {"subjects": 240, "imputation": {"count": 20}}
+
+
+def continuous(**options):
+    return random_trial(1, **QUICK | {"effect": 0.7} | options)
+
+
+def responders(**options):
+    return Simulated(*responder_trial(1, **QUICK | {"effect": 0.8} | options), None)
+
+
+def changed(simulated, **fields):
+    return replace(simulated, trial=replace(simulated.trial, **fields))
+
+
+def only_gaps(visit, **options):
+    """Thirty subjects miss one visit of three and return. The second visit is the primary one."""
+    simulated = continuous(visits=3, dropout=0, effect=1, **options)
+    outcome = simulated.complete.copy()
+    outcome[:30, visit] = np.nan
+    visits = simulated.analysis.visit.model_copy(update={"primary": "Week 4"})
+    analysis = simulated.analysis.model_copy(update={"visit": visits})
+    return replace(changed(simulated, outcome=outcome, primary=1), analysis=analysis)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Gives the appendix's text. Its plan and tables are then in `read.plan` and `read.tables`."""
+
+    def text(simulated):
+        text.plan, text.tables = analysed(simulated, tmp_path)
+        return appendix_text(text.plan, text.tables, tmp_path).replace("\xa0", " ")
+
+    return text
+
+
+def test_where_only_the_control_can_overturn_the_result_the_first_page_says_so(read):
+    text = read(responders(cut=2.6, subjects=100, effect=1.5))
+    assert read.tables["tipping_points"].one(sweep="delta").status == "never_tips"
+    root = read.tables["tipping_points"].one(sweep="delta_control").value
+    assert re.search(
+        rf"would overturn this\. However, significance would be lost .* Placebo arm were {root:.2f} higher",
+        headline(read.plan, "primary", read.tables),
+    )
+    assert f"Tipping point δ in Placebo (log odds) | | +{root:.2f} |" in text
+
+
+def test_with_no_dropout_in_the_arm_nothing_is_claimed_of_it(read):
+    text = read(continuous(visits=2, dropout=(0.3, 0)))
+    root = read.tables["tipping_points"].one(sweep="delta_control").value
+    assert "no outcome at that visit is missing in the Drug A arm" in text
+    assert f"Tipping point δ in Placebo | | +{root:.2f} |" in text
+    assert "In the Drug A arm, though, no outcome at Week 4 is missing after an event." in text
+    assert "−0.5 | −0.5 | – |" in text
+
+
+def test_harm_is_named_in_the_summary_and_under_each_assumption(read):
+    text = read(continuous(visits=2, effect=-1.5))
+    assert text.count("none shows a significant benefit; each shows a significant harm.") == 2
+    assert "under any of these assumptions; each shows a significant harm (Table" in text
+
+
+def test_coded_arms_do_not_read_as_numbers(read):
+    text = read(changed(continuous(), arms=("0", "1")))
+    assert "the mean difference, Group 1 minus Group 0, is" in text
+    assert "120 in Group 0 (the control) and 120 in Group 1" in text
+    assert "Group 1 against Group 0" in text
+    assert read.tables["missingness"].distinct("arm") == ["0", "1"]
+
+
+def test_with_only_gaps_the_reference_based_results_are_not_passed_off_as_a_test(read):
+    assert "In the Drug A arm, though, no outcome at Week 4 is missing after an event." in read(only_gaps(1))
+
+
+def test_with_nothing_missing_at_the_primary_visit_nothing_is_said_to_be_imputed_there(read):
+    assert "There was nothing to impute at Week 4." in read(only_gaps(0))
+
+
+def test_at_one_visit_the_assumptions_are_said_to_coincide(read):
+    text = read(continuous(imputation={"count": 20, "strategies": ["j2r", "cr"]}))
+    first, second = (read.tables["estimates"].one(method=method).estimate for method in ("j2r", "cr"))
+    assert first == pytest.approx(second)
+    assert "With a single visit, every such assumption is the same as jump to reference." in text
+
+
+def test_without_covariates_mar_is_not_said_to_use_them(read):
+    text = read(changed(continuous(covariates={}), covariates=()))
+    assert "resembles the observed outcomes of subjects in the same arm. No data" in text
+
+
+def test_a_cumulative_shift_for_some_reasons_is_not_said_to_reach_the_rest(read):
+    text = read(
+        continuous(visits=2, reasons=True, delta={"schedule": "cumulative", "reasons": ["Adverse event"]})
+    )
+    assert "a visit missed before the event gets δ once" in text
+
+
+def test_a_grid_of_one_point_has_no_range(read):
+    text = read(continuous(pattern_mixture={"d": [0.2], "d_slope": [0.1], "focal": "baseline"}))
+    assert (
+        f"In the grid’s one scenario the estimate is {read.tables['pattern_mixture'].one().estimate:.2f} ("
+        in text
+    )
+    assert "Selected points" not in text
+    assert "only the intercept and the slope of Baseline differ" in text
+
+
+def test_a_labelled_yes_no_outcome_still_says_which_answer_is_a_response(read):
+    simulated = responders()
+    outcome = simulated.analysis.outcome.model_copy(update={"label": "Relapse"})
+    text = read(replace(simulated, analysis=simulated.analysis.model_copy(update={"outcome": outcome})))
+    assert "defined as: Relapse, recorded as “1”." in text
+
+
+def test_an_odds_ratio_margin_is_not_attached_to_a_risk_difference(read):
+    text = read(responders(test={"measure": "odds_ratio", "margin": 0.7}))
+    assert "in percentage points. p is two-sided, for the odds ratio against the margin of 0.7." in text
+
+
+def test_supplied_answers_are_shifted_with_random_numbers_so_the_seed_is_given(read):
+    simulated = responders(imputation={"method": "supplied", "file": "m.csv", "index": "m"})
+    supplied = np.random.default_rng(0).integers(2, size=(5, simulated.trial.missing.sum())).astype(float)
+    assert "The random seed is" in read(changed(simulated, supplied=supplied))
+
+
+def test_where_only_one_model_needs_a_sampler_its_strategies_are_named(read):
+    simulated = continuous(visits=3, gaps=0.1, retrieved=0.5, imputation={"count": 20, "strategies": ["j2r"]})
+    assert "For jump to reference, the sampler ran" in read(simulated)
+
+
+@pytest.mark.parametrize(
+    "simulated",
+    [
+        lambda: continuous(visits=4, arms=4, reasons=True, delta={"schedule": "cumulative"}),
+        lambda: responders(kind="threshold", visits=2, sites=2, test={"strata": ["site"]}),
+    ],
+    ids=["continuous", "responders"],
+)
+def test_the_text_points_to_every_table_and_figure_and_each_has_one_caption(read, tmp_path, simulated):
+    read(simulated())
+    page = lxml.html.fromstring(render_appendix(read.plan, "primary", read.tables, [tmp_path], PROVENANCE))
+    displays = page.find_class("display")
+    linked = {link[1:] for link in page.xpath("//p//a/@href")}
+    assert [each.get("id") for each in displays if each.get("id") not in linked] == []
+    assert {len(each.find_class("caption")) for each in displays} == {1}
+    # The caption of a table that may run over a page is in the head, which every page repeats.
+    assert all(each.xpath(".//thead//p") for each in displays if len(each.xpath(".//tr")) > 15)
