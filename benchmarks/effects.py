@@ -7,6 +7,7 @@ from reporting.analyses.ancova import ancova
 from reporting.analyses.continuous import fit_deltas
 from reporting.analyses.responder_estimates import responder_models
 from reporting.analyses.response import imputed_by_arm, responded
+from reporting.analyses.results import criterion
 from reporting.plan.schema import Analysis
 from reporting.stats.responders.completions import Completions
 from reporting.stats.responders.shifted import ResponderEffect
@@ -28,4 +29,4 @@ def effects(trial: Trial, analysis: Analysis, seed: int) -> dict[str, ShiftedEff
     (logistic,) = responder_models(trial, responses, observed=~missing, analysed=np.ones_like(missing))
     imputed = imputed_by_arm(trial, analysis, imputations, "mar")
     completions = Completions(logistic, responses, by_arm, imputed)
-    return {"mar": ResponderEffect(completions, analysis.test.measure, 1)}
+    return {"mar": ResponderEffect(completions, analysis.test.measure, 1, test=criterion(analysis))}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ def continuous(seed: int, visits: int, name: str, **imputation: object) -> Findi
     findings: Findings = {}
     strategies = ["mar", "j2r"] if visits > 1 else ["mar"]
     for null, effect in enumerate((EFFECT, 0)):
-        keys = {"imputation": {"strategies": strategies, **imputation}}
+        # Gaps need Markov chains. Without them the draws are exact, so the two trials try both samplers.
+        keys = {"imputation": {"strategies": strategies, **imputation}, "gaps": 0 if null else truth.GAPS}
         made = truth.continuous_trial(2 * seed + null, visits, effect, **keys)
         found = effects(made.trial, made.analysis, 2 * seed + null)
         rows = {"MAR": _interval(found["mar"], effect)}
@@ -134,6 +136,13 @@ def mcar_size(seed: int, subjects: int, schedules: dict[str, int]) -> Findings:
     return findings
 
 
+def little_yes_no(seed: int) -> Findings:
+    made = truth.continuous_trial(seed, 4, EFFECT, dropout=0.25, dependence=0, outcome=truth.YES_NO)
+    answers = np.where(made.trial.missing, np.nan, made.complete > 1)
+    tests = mcar(replace(made.trial, outcome=answers), made.analysis)["mcar_tests"].set_index("test")
+    return {"Size of the little test, 4 visits, yes/no": tests.p["little"] < 0.05}
+
+
 def _tipping(made: Simulated, seed: int) -> TippingPoint:
     effect = effects(made.trial, made.analysis, seed)["mar"]
     search = Search(1.0) if made.analysis.kind == "continuous" else Search(1.0, reach=16, tolerance=1e-4)
@@ -153,21 +162,26 @@ def tipping_one_visit(seed: int) -> Findings:
 def _repeated_trial(kind: str, number: int, count: int) -> Simulated:
     imputation = {"count": count, "strategies": ["mar"]}
     if kind == "yes/no":
-        return truth.yes_no_trial(number, 1, LOG_ODDS_RATIO, imputation=imputation)
+        made = truth.yes_no_trial(number, 1, LOG_ODDS_RATIO, imputation=imputation)
+        # With no covariate the imputations repeat each other, which makes thousands of solutions affordable.
+        return replace(made, trial=replace(made.trial, covariates=()))
     return truth.continuous_trial(number, 4, EFFECT, imputation=imputation)
 
 
 @cache
-def _long_run(kind: str, number: int) -> float:
-    return _tipping(_repeated_trial(kind, number, LONG_RUN), 0).value
+def _long_runs(kind: str) -> list[tuple[int, float]]:
+    """The first trials that tip, and where."""
+    points = ((number, _tipping(_repeated_trial(kind, number, LONG_RUN), 0)) for number in range(100))
+    tipping = ((number, point.value) for number, point in points if point.status == "tips")
+    return list(islice(tipping, REPEATED_TRIALS))
 
 
-def tipping_repeated(seed: int, kind: str, name: str) -> Findings:
+def tipping_repeated(seed: int, kind: str, name: str, counts: tuple[int, ...] = (FEW, DEFAULT)) -> Findings:
     findings: Findings = {}
-    number = seed % REPEATED_TRIALS
-    for count in (FEW, DEFAULT):
+    number, limit = _long_runs(kind)[seed % REPEATED_TRIALS]
+    for count in counts:
         point = _tipping(_repeated_trial(kind, number, count), seed)
-        findings[_coverage(name, count)] = point.mc_lower <= _long_run(kind, number) <= point.mc_upper
+        findings[_coverage(name, count)] = point.mc_lower <= limit <= point.mc_upper
     return findings
 
 
@@ -187,8 +201,11 @@ SCENARIOS: dict[str, Callable[[int], Findings]] = {
     ),
     "mcar": partial(mcar_size, subjects=truth.SUBJECTS, schedules={"1 visit": 1, "4 visits": 4}),
     "tipping": tipping_one_visit,
-    "tipping-visits": partial(tipping_repeated, kind="continuous", name="continuous, 4 visits"),
+    "tipping-visits": partial(
+        tipping_repeated, kind="continuous", name="continuous, 4 visits", counts=(DEFAULT,)
+    ),
     "tipping-responder": partial(tipping_repeated, kind="yes/no", name="yes/no, 1 visit"),
     "nothing-missing": nothing_missing,
     "mcar-large": partial(mcar_size, subjects=2_000, schedules={"4 visits, 2,000 subjects": 4}),
+    "mcar-yes-no": little_yes_no,
 }

@@ -15,6 +15,7 @@ SUBJECTS = 200
 DROPOUT = (0.2, 0.35)  # control, compared arm
 GAPS = 0.05
 THRESHOLD = 0.3
+YES_NO = {"column": "score", "responder": {"equals": "1"}}
 # At the last visit the baseline's slope is 0.5 and the residual SD is 1.
 OUTCOME_SD = np.sqrt(1.25)
 
@@ -50,9 +51,7 @@ def _chance(log_odds_ratio: Floats | float, baseline: Floats, previous: Floats |
 
 def yes_no_trial(seed: int, visits: int, effect: float, **keys: object) -> Simulated:
     """A logistic Markov chain. Dropout depends on the arm, the baseline and the last response seen."""
-    made = continuous_trial(
-        seed, visits, 0, outcome={"column": "score", "responder": {"equals": "1"}}, **keys
-    )
+    made = continuous_trial(seed, visits, 0, outcome=YES_NO, **keys)
     arm, baseline = made.trial.arm, made.trial.covariates[0].values
     rng = np.random.default_rng([seed, 1])
     complete, seen = np.zeros((len(arm), visits)), np.zeros((len(arm), visits), bool)
