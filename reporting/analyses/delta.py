@@ -1,6 +1,6 @@
 """The delta sweep, for any kind of outcome: its grids, curve, boundary and tipping points."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -27,6 +27,9 @@ class Comparison:
     strategy: str
     arm: int
     effect: ShiftedEffect  # of (delta_active, delta_control)
+    # Where `effect` takes a shortcut: exact ones for the printed steps, and for a boundary of so many roots.
+    for_steps: ShiftedEffect | None = None
+    for_boundary: Callable[[int], ShiftedEffect] | None = None
 
 
 def multipliers(trial: Trial, delta: Delta) -> Floats:
@@ -82,7 +85,8 @@ def delta_sweep(
         )
         parts.append({"tipping_points": tipping_frame(point, sweep="delta", **keys), "delta_grid": grid})
         if movable[comparison.arm]:
-            solved = boundary(effect, control, test, search)
+            bounded = comparison.for_boundary(len(control)) if comparison.for_boundary else effect
+            solved = boundary(bounded, control, test, search)
             parts.append(
                 {"delta_boundary": pd.DataFrame(keys | {"delta_control": control, "delta_active": solved})}
             )
@@ -92,12 +96,12 @@ def delta_sweep(
         parts.append({"tipping_points": tipping_frame(in_control, sweep="delta_control", **keys)})
         # The curve follows the compared arm, or the control where only that has outcomes to shift.
         if movable[comparison.arm]:
-            parts.append(_one_way(effect, test, 0, active, point.value, keys))
+            parts.append(_one_way(comparison, test, 0, active, point.value, keys))
         elif movable[0]:
             span = (
                 _default_grids([in_control.value], -harmful, search)[0] if delta.control is None else control
             )
-            parts.append(_one_way(effect, test, 1, span, in_control.value, keys))
+            parts.append(_one_way(comparison, test, 1, span, in_control.value, keys))
     return joined(parts)
 
 
@@ -121,7 +125,7 @@ def _default_grids(roots: Sequence[float], harmful: int, search: Search) -> tupl
 
 
 def _one_way(
-    effect: ShiftedEffect, test: Criterion, axis: int, grid: Floats, root: float, keys: dict[str, str]
+    comparison: Comparison, test: Criterion, axis: int, grid: Floats, root: float, keys: dict[str, str]
 ) -> Frames:
     """A smooth curve that reaches zero and the root whatever the grid, and a few steps to print."""
     ends = np.concatenate([grid, [0.0, 0.0 if np.isnan(root) else 1.15 * root]])
@@ -131,7 +135,7 @@ def _one_way(
     if len(steps) > _READABLE_STEPS:
         steps = round_steps(steps[0], steps[-1], _READABLE_STEPS)
 
-    def along(deltas: Floats) -> pd.DataFrame:
+    def along(effect: ShiftedEffect, deltas: Floats) -> pd.DataFrame:
         shifts = np.zeros((len(deltas), 2))
         shifts[:, axis] = deltas
         return result_frame(
@@ -139,8 +143,8 @@ def _one_way(
         )
 
     return {
-        "delta_curve": along(np.linspace(ends.min(), ends.max(), _CURVE_POINTS)),
-        "delta_steps": along(steps),
+        "delta_curve": along(comparison.effect, np.linspace(ends.min(), ends.max(), _CURVE_POINTS)),
+        "delta_steps": along(comparison.for_steps or comparison.effect, steps),
     }
 
 

@@ -9,9 +9,9 @@ from reporting.analyses.results import criterion
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
 from reporting.stats.responders.completions import Completions
-from reporting.stats.responders.shifted import ResponderEffect
+from reporting.stats.responders.shifted import CLOSE_CALL, Refitted, ResponderEffect
 from reporting.stats.roots import Search
-from reporting.stats.tipping import Criterion
+from reporting.stats.tipping import Criterion, ShiftedEffect
 from reporting.tables import Frames
 from reporting.trial.model import Trial
 
@@ -28,7 +28,7 @@ def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Com
     farthest = max(arm.reach for each in by_strategy.values() for arm in each.imputed)
     # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
     search = Search(scale, reach=max(farthest / scale, 1), tolerance=1e-8 if supplied else 1e-4)
-    comparisons = [Comparison(strategy, effect.arm, effect) for (strategy, _), effect in effects.items()]
+    comparisons = [_comparison(strategy, effect, test) for (strategy, _), effect in effects.items()]
     frames = delta_sweep(trial, analysis, comparisons, search, harmful=-response_rule(analysis).direction)
 
     for frame in (frame for frame in frames.values() if "strategy" in frame):
@@ -36,7 +36,19 @@ def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Com
         frame[["missing_rate_active", "missing_rate_control"]] = [
             effects[strategy, arm].missing_rates(shift) for strategy, arm, shift in rows
         ]
-    return frames | {"responder_refits": _refits(effects, frames["tipping_points"], test)}
+    roots = frames["delta_grid"].delta_control.nunique()
+    return frames | {"responder_refits": _refits(effects, frames["tipping_points"], test, roots)}
+
+
+def _comparison(strategy: str, effect: ResponderEffect, test: Criterion) -> Comparison:
+    """The appendix prints the steps and the boundary under MAR, so those are refitted where they can be."""
+    if strategy != "mar" or not effect.exact_roots:
+        return Comparison(strategy, effect.arm, effect)
+
+    def for_boundary(roots: int) -> ShiftedEffect:
+        return Refitted(effect, test, CLOSE_CALL) if effect.exact_boundary(roots) else effect
+
+    return Comparison(strategy, effect.arm, effect, Refitted(effect, test), for_boundary)
 
 
 def _scale(trial: Trial, analysis: Analysis) -> float:
@@ -57,7 +69,7 @@ def _shifts(frame: pd.DataFrame) -> Floats:
 
 
 def _refits(
-    effects: dict[tuple[str, str], ResponderEffect], points: pd.DataFrame, test: Criterion
+    effects: dict[tuple[str, str], ResponderEffect], points: pd.DataFrame, test: Criterion, roots: int
 ) -> pd.DataFrame:
     """What was refitted, and the shortcut's error at each root; in the largest trials, at the first."""
     rows, checked = [], False
@@ -70,6 +82,10 @@ def _refits(
             {"sweep": sweep, "strategy": strategy, "arm": arm, "imputations": effect.completions.count}
             | {"refitted": effect.refitted, "shortcut": effect.takes_shortcut}
             | {"exact_root": effect.exact_roots, "limit_error_in_se": error}
+            | {
+                "exact_boundary": effect.exact_boundary(roots)
+                and (strategy == "mar" or not effect.takes_shortcut)
+            }
         )
     return pd.DataFrame(rows)
 

@@ -106,6 +106,19 @@ def test_the_plan_can_ask_for_every_refit_and_the_shortcut_reports_its_error():
     assert found.value == pytest.approx(exact.value, abs=1e-3)
 
 
+def test_the_printed_steps_and_boundary_are_full_refits():
+    options = {"subjects": 600, "imputation": {"count": 100, "strategies": ["mar"]}, "effect": 0.3}
+    grids = {"active": [-2, 1], "control": [-1, 1]}
+    short, full = (
+        swept(*responder_trial(4, delta=grids | {"refit_all": every}, **options)) for every in (False, True)
+    )
+    assert short["responder_refits"][["shortcut", "exact_boundary"]].all(axis=None)
+    assert (short["delta_grid"].lower != full["delta_grid"].lower).all()
+    assert short["delta_steps"].equals(full["delta_steps"])
+    found, exact = (frames["delta_boundary"].delta_active for frames in (short, full))
+    np.testing.assert_allclose(found, exact, rtol=2e-4, atol=2e-4, equal_nan=False)
+
+
 @pytest.mark.parametrize("measure", ["risk_difference", "odds_ratio"])
 def test_a_large_trial_needs_no_refit_at_each_shift(measure):
     data = completions(*responder_trial(4, subjects=11_000, effect=0.2, imputation={"count": 100}))

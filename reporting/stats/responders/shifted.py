@@ -4,11 +4,12 @@ A sweep asks for hundreds of shifts of thousands of imputations. This decides wh
 which take the shortcut. It goes by the size and shape of the data, never by the clock, so reruns agree.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from reporting.stats.arrays import Floats
+from reporting.stats.arrays import Bools, Floats
 from reporting.stats.design_products import distinct_rows
 from reporting.stats.inference import Estimate, Replicates, rubin
 from reporting.stats.responders.completions import Completions
@@ -17,6 +18,7 @@ from reporting.stats.tipping import Criterion
 
 # Work is counted in rows fitted: what any shift may take, what a curved one may, and one at a tipping point.
 CHEAP_SHIFT, CURVED_SHIFT, DECISIVE_SHIFT = 60_000, 600_000, 6_000_000
+BOUNDARY_WORK = 3 * DECISIVE_SHIFT  # one shift's work times the boundary's roots
 FIRTH_WORK = 8  # times that of maximum likelihood, where there are many terms
 WORK_A_BATCH = 500_000
 FEWEST_REFITS = 3
@@ -87,7 +89,13 @@ class ResponderEffect:
         mean, within, between = moments.reshape(-1, 3).T
         return rubin(mean, within, between, self.completions.count, np.inf)
 
-    def at(self, shifts: Floats) -> Estimate:
+    def exact_boundary(self, roots: int) -> bool:
+        """Whether so many roots can be solved on full refits."""
+        work = self._work_a_fit * self.completions.count * roots
+        return not self.takes_shortcut or (self.exact_roots and work <= BOUNDARY_WORK)
+
+    def at(self, shifts: Floats, in_full: Bools | None = None) -> Estimate:
+        """`in_full` marks cells to refit, whatever the shortcut would do."""
         cells = [deltas.tobytes() for deltas in self._deltas(shifts)]
         new = list(dict.fromkeys(cell for cell in cells if cell not in self._moments))
         size = max(1, WORK_A_BATCH // ((self.refitted + 2) * self._work_a_fit + self.completions.count))
@@ -95,7 +103,10 @@ class ResponderEffect:
             batch = new[start : start + size]
             moments = self._moments_at(np.array([np.frombuffer(cell) for cell in batch]))
             self._moments.update(zip(batch, moments, strict=True))
-        return self._pooled(np.array([self._moments[cell] for cell in cells]))
+        found = np.array([self._moments[cell] for cell in cells])
+        for cell in () if in_full is None else np.flatnonzero(in_full):
+            found[cell] = self._refit_moments(np.frombuffer(cells[cell]))
+        return self._pooled(found)
 
     def _moments_at(self, deltas: Floats) -> Floats:
         if not self.takes_shortcut:
@@ -128,3 +139,19 @@ class ResponderEffect:
         """The response rates among the missing of the compared arm and of the control."""
         imputed = self.completions.imputed
         return imputed[self.arm].rate(shift[0]), imputed[0].rate(shift[1])
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """An effect refitted in full wherever its limit is `within` so many standard errors of the margin."""
+
+    effect: ResponderEffect
+    test: Criterion
+    within: float = np.inf
+
+    def at(self, shifts: Floats) -> Estimate:
+        rough = self.effect.at(shifts)
+        return self.effect.at(shifts, np.abs(self.test.clearance(rough)) < self.within * rough.se)
+
+    def replicates(self, shift: Floats) -> Replicates:
+        return self.effect.replicates(shift)
