@@ -70,8 +70,8 @@ def delta_sweep(
         return tipping_point(comparison.effect, direction, test, search, delta.estimate_change)
 
     points = [solve(comparison, comparison.arm) for comparison in comparisons]
-    roots = [point.value for point, each in zip(points, comparisons, strict=True) if each.strategy == "mar"]
-    default_active, default_control = _default_grids(roots, harmful, search)
+    under_mar = [point for point, each in zip(points, comparisons, strict=True) if each.strategy == "mar"]
+    default_active, default_control = _default_grids(under_mar, harmful, search)
     active = np.array(delta.active) if delta.active is not None else default_active
     control = np.array(delta.control) if delta.control is not None else default_control
     cells = np.column_stack([np.tile(active, len(control)), np.repeat(control, len(active))])
@@ -98,9 +98,7 @@ def delta_sweep(
         if movable[comparison.arm]:
             parts.append(_one_way(comparison, test, 0, active, point.value, keys))
         elif movable[0]:
-            span = (
-                _default_grids([in_control.value], -harmful, search)[0] if delta.control is None else control
-            )
+            span = _default_grids([in_control], -harmful, search)[0] if delta.control is None else control
             parts.append(_one_way(comparison, test, 1, span, in_control.value, keys))
     return joined(parts)
 
@@ -115,8 +113,11 @@ def round_steps(low: float, high: float, most: int) -> Floats:
     return np.array([float(f"{count * step:.12g}") for count in counts])
 
 
-def _default_grids(roots: Sequence[float], harmful: int, search: Search) -> tuple[Floats, Floats]:
-    ends = [harmful * 4 * search.scale if np.isnan(root) else 1.25 * root for root in roots]
+def _default_grids(points: Sequence[TippingPoint], harmful: int, search: Search) -> tuple[Floats, Floats]:
+    """Past each root. Where there is none, far out in the direction that would reverse the result."""
+    roots = np.array([point.value for point in points])
+    towards = np.array([-harmful if point.status == "not_significant" else harmful for point in points])
+    ends = np.where(np.isnan(roots), towards * 4 * search.scale, 1.25 * roots).tolist()
     if np.isnan(roots).all() or max(np.abs(ends)) < search.scale / 2:
         ends.append(np.copysign(search.scale / 2, ends[0]))
     reach = max(np.abs(ends))

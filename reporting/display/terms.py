@@ -8,7 +8,7 @@ from reporting.tables import Row, Table, Tables
 
 METHODS = {
     "complete_case": "Complete cases",
-    "non_responder": "Missing as non-response",
+    "non_responder": "Non-responder imputation",
     "mmrm": "MMRM",
     "mar": "Imputation under MAR",
     "j2r": "Jump to reference",

@@ -29,7 +29,8 @@ def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
         figure, axes = drawn
         solved = tables["delta_boundary"].where(strategy="mar", arm=arm)
         line = solved.numbers("delta_active"), solved.numbers("delta_control")
-        if np.isfinite(line[0]).any():
+        roots, (left, right) = np.array(line[0]), axes.get_xlim()
+        if (roots >= left).any() and (roots <= right).any():
             axes.plot(*line, color="black", linewidth=1.8, label="Solved boundary")
         point = tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm)
         if (

@@ -46,7 +46,10 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
         figure, all_axes = panels(len(arms), 2.6, sharey=True)
         all_axes[0].update_datalim([(0, row.mean) for row in rows])  # one scale on every sheet
         for arm, axes in zip(arms, all_axes, strict=True):
-            for last in names.visits:
+            stayed = {
+                row.visit: row.mean for row in rows if (row.arm, row.last_visit) == (arm, names.visits[-1])
+            }
+            for last in reversed(names.visits):
                 group = [row for row in rows if (row.arm, row.last_visit) == (arm, last)]
                 if not group:
                     continue
@@ -60,7 +63,10 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
                         "label": "Dropped out, ending at the last visit seen",
                     }
                     axes.plot(x, y, color=BLUE, linewidth=1, linestyle="--", **look)  # type: ignore[arg-type]
-                beside(axes, f"{group[0].subjects:.0f}", x[-1], y[-1], 10)
+                # On the side away from the line of those who stayed.
+                above = y[-1] >= stayed.get(group[-1].visit, y[-1])
+                beside(axes, f"{group[0].subjects:,.0f}", x[-1], y[-1], (0, 8 if above else -9))
+            axes.margins(y=0.12)
             axes.set_title(wrapped(arm, 5 / len(arms)))
         visit_ticks(figure, names)
         shown = "Observed mean" if names.outcome.factor == 1 else "Observed response rate"

@@ -119,10 +119,10 @@ def _placeholder(label: str) -> bool:
     return label.startswith(("_child", "_nolegend"))
 
 
-def beside(axes: Axes, text: str, x: float, y: float, points: float = 0) -> None:
-    """A label, so many points to the right, on a patch that keeps it clear of lines."""
+def beside(axes: Axes, text: str, x: float, y: float, points: tuple[float, float] = (0, 0)) -> None:
+    """A label, so many points to the right and up, on a patch that keeps it clear of lines."""
     patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-    axes.annotate(text, (x, y), (points, 0), textcoords="offset points", ha="center", va="center", bbox=patch)
+    axes.annotate(text, (x, y), points, textcoords="offset points", ha="center", va="center", bbox=patch)
 
 
 def scaled(axes: Axes, which: str, scale: Scale) -> None:

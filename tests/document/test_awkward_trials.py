@@ -74,6 +74,23 @@ def test_harm_is_named_in_the_summary_and_under_each_assumption(read):
     assert "under any of these assumptions; each shows a significant harm (Table" in text
 
 
+def test_harm_that_a_shift_can_remove_is_not_called_unchangeable(read):
+    text = read(responders(effect=-0.8, arms=3, kind="threshold"))
+    steps = read.tables["delta_steps"].where(arm="Drug A")
+    assert (steps.one(delta=0).verdict, steps.rows[-1].verdict) == ("unfavourable", "inconclusive")
+    assert "with the shift in that arm alone, no δ would show a significant benefit." in text
+    assert "None: no shift in that arm takes the lower confidence limit to zero." in text
+    assert "changes the conclusion" not in text
+
+
+def test_a_borderline_result_is_not_rounded_onto_the_line_and_carries_a_warning(read):
+    read(continuous(effect=0.25))
+    p = read.tables["estimates"].one(method="mar").p
+    text = read(continuous(effect=0.25, test={"alpha": round(p + 0.0001, 4)}))
+    assert re.search(r"% CI 0\.000\d+ to .* a statistically significant benefit;", text)
+    assert "the MAR result itself could fall on the other side of the test" in text
+
+
 def test_coded_arms_do_not_read_as_numbers(read):
     text = read(changed(continuous(), arms=("0", "1")))
     assert "the mean difference, Group 1 minus Group 0, is" in text
@@ -124,6 +141,10 @@ def test_a_labelled_yes_no_outcome_still_says_which_answer_is_a_response(read):
     outcome = simulated.analysis.outcome.model_copy(update={"label": "Relapse"})
     text = read(replace(simulated, analysis=simulated.analysis.model_copy(update={"outcome": outcome})))
     assert "defined as: Relapse, recorded as “1”." in text
+
+
+def test_littles_test_of_a_yes_no_outcome_is_said_to_be_by_permutation(read):
+    assert "its p-value is from 1,000 random permutations" in read(responders(visits=2))
 
 
 def test_an_odds_ratio_margin_is_not_attached_to_a_risk_difference(read):

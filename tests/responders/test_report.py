@@ -97,7 +97,7 @@ def test_sparse_data_are_labelled_on_the_first_page_and_in_the_tables(report):
 def test_with_nothing_missing_there_is_no_exhaustive_display(report):
     first, text, _ = report(*responder_trial(4, **QUICK | {"dropout": 0.0}))
     assert "there is no tipping point" in first
-    for absent in ("Every possible outcome", "non-response", "Complete cases"):
+    for absent in ("Every possible outcome", "Non-responder", "Complete cases"):
         assert absent not in text
 
 
