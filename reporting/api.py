@@ -56,7 +56,7 @@ def analyse(
     def read(path: Path, layout: Layout) -> Dataset:
         if path.name in by_name:
             return Dataset.from_frame(by_name[path.name], path.name)
-        return read_dataset(path, layout)
+        return read_dataset(path, layout, analysis.columns)
 
     # Matrix products change their last bits with the number of threads, and a workflow job has one.
     with threadpool_limits(1):

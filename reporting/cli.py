@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -92,7 +93,7 @@ def _init(arguments: argparse.Namespace) -> bool:
             file.write(text)
     except OSError as error:
         raise Refusal(f"Cannot write {plan}: {error.strerror}. Name another file with --output.") from error
-    print(f"Wrote {plan}. Make the choices that it lists, then: tipping-report run {plan}")
+    print(f"Wrote {plan}. Replace each CHOOSE in it, then: tipping-report run {shlex.quote(str(plan))}")
     return True
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 PACKAGES = (
     "tipping-report",
-    "charset-normalizer",
     "contourpy",
     "cssselect2",
     "fonttools",
@@ -33,6 +32,7 @@ PACKAGES = (
     "tinycss2",
     "tinyhtml5",
     "weasyprint",
+    "webencodings",
 )
 
 

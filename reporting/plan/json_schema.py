@@ -115,6 +115,7 @@ DESCRIPTIONS = {
         "predictors": "Baseline columns in the model for missingness only, each numeric or categorical.",
     },
     "Estimand": {
+        "text": "The whole estimand as one passage, in place of the attributes or beside them.",
         "treatment": "The treatments compared.",
         "population": "The patients that the question is about.",
         "variable": "The endpoint.",

@@ -51,7 +51,10 @@ def _checked(keys: Mapping[str, Any], folder: Path, problems: list[str]) -> Plan
     sections = {word(key): value for key, value in keys.items()}
     understood: dict[str, Analysis] = {}
     written = sections.get("analyses")
-    if isinstance(written, Mapping) and 0 < len(written) <= limits.ANALYSES:
+    if isinstance(written, Mapping) and {"data", "arm", "outcome"} <= set(map(word, written)):
+        problems.append("analyses: name the analysis, as in primary:, and indent its keys under that name.")
+        sections["analyses"] = {"-": _STAND_IN}
+    elif isinstance(written, Mapping) and 0 < len(written) <= limits.ANALYSES:
         problems += name_problems(map(str, written))
         for name, analysis_keys in written.items():
             analysis, faults = _analysis(str(name), analysis_keys, context)

@@ -13,6 +13,8 @@ _DIGITS = re.compile(r"([0-9]+)")
 _INVISIBLE = re.compile("[\x00\x1a\u200b\u200e\u200f\ufeff]")
 _SHOWN = 8
 
+CHOOSE = "CHOOSE"  # marks what a drafted plan leaves open
+
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible padding, and with accents composed."""

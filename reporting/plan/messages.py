@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from reporting.plan.fields import Keys
-from reporting.plan.matching import quoted, suggest
+from reporting.plan.matching import CHOOSE, listing, quoted, suggest
 from reporting.plan.schema import Analysis, Plan
 
 _MAPPING = "this must be a set of keys, each written as key: value"
@@ -18,7 +18,7 @@ _EXPECTED = {
     "tuple_type": "this must be a list, like [0, 52]",
     "string_type": "this must be a single value, in quotes if it holds a colon or bracket",
     "path_type": "this must be a path",
-    "float_": "this must be a number, like -1.5",
+    "float_": "this must be a number, like 0.05 or -1.5",
     "finite_number": "this must be a finite number",
     "int_": "this must be a whole number, like 2000",
     "bool_": "this must be true or false",
@@ -28,6 +28,13 @@ _EXPECTED = {
     "less_than": "this must be below {lt:,}",
     "too_long": "this may have at most {max_length:,} entries",
     "too_short": "this must have at least one entry",
+}
+_EXAMPLES = {
+    "covariates": "{BASE: numeric}",
+    "auxiliary": "{AGE: numeric}",
+    "columns": "{Week 4: CHG4, Week 8: CHG8}",
+    "responder": '{equals: "Y"} or {at_most: -50}',
+    "where": "{PARAMCD: MADRS}",
 }
 
 
@@ -46,22 +53,24 @@ def reworded(error: ValidationError, model: type[Keys], *above: str) -> Iterator
 
 def _problem(fault: ErrorDetails, model: type[Keys]) -> str:
     kind, context, value = fault["type"], fault.get("ctx", {}), fault["input"]
+    if kind == "missing" and fault["loc"] == ("subject",):
+        return "this key is required. If no column identifies the subjects, add one that numbers them."
     if kind == "missing":
         return "this key is required." if isinstance(fault["loc"][-1], str) else "give two values."
     if kind == "value_error":
         return str(context["error"])
     if kind == "literal_error":
         choices = re.findall(r"'(.*?)'", context["expected"])
+        if value == CHOOSE.lower():
+            return f"replace {CHOOSE} with one of {listing(choices)}."
         return f"{quoted(value or '')} is not a choice here. {suggest(str(value), choices)}"
     expected = next((text for start, text in _EXPECTED.items() if kind.startswith(start)), None)
     if expected is None:
         return f"{fault['msg']}."
     found = f", not {quoted(value)}" if isinstance(value, str | int | float) else ""
     keys = f" The keys are {', '.join(_keys_at(model, fault['loc']))}." if kind == "model_type" else ""
-    example = (
-        " For example: {BASE: numeric}." if fault["loc"][-1:] in [("covariates",), ("auxiliary",)] else ""
-    )
-    return f"{expected.format(**context)}{found}.{keys}{example}"
+    example = _EXAMPLES.get(str(fault["loc"][-1])) if fault["loc"] else None
+    return f"{expected.format(**context)}{found}.{keys}" + (f" For example: {example}." if example else "")
 
 
 def _unknown(fault: ErrorDetails, model: type[Keys]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from reporting.plan import limits
-from reporting.plan.matching import fold, listing, quoted, suggest
+from reporting.plan.matching import CHOOSE, fold, listing, natural_order, quoted, suggest
 from reporting.plan.schema import Analysis, PatternMixture, Reading, Selection
 
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -54,12 +54,19 @@ def _visits(analysis: Analysis) -> Iterator[str]:
         yield "visit: give either column (a row a visit) or columns (a column a visit)."
     if not visit.order:
         yield "visit.order: this key is required. List the visits after baseline, earliest first."
+    elif visit.primary not in visit.order and len(visit.order) == 1 and "," in visit.order[0]:
+        yield f"visit.order: put the list in brackets: [{quoted(visit.order[0])[1:-1]}]."
     elif visit.primary not in visit.order:
         advice = suggest(visit.primary, visit.order)
         yield f"visit.primary: {quoted(visit.primary)} is not in visit.order. {advice}"
     if visit.columns and set(visit.order) != set(visit.columns):
         yield "visit.order: it must list the same visits as visit.columns. Leave it out to use their order."
     yield from _repeats("visit.order", visit.order)
+    names = [fold(name) for name in visit.order]
+    numbered_alike = len({re.sub(r"(?<![\d.-])\d+$", "", name) for name in names}) == 1
+    if numbered_alike and names == sorted(names) != sorted(names, key=natural_order):
+        timed = sorted(visit.order, key=lambda name: natural_order(fold(name)))
+        yield f"visit.order: the visits are in alphabetical order. List them in time order: {listing(timed)}."
 
 
 def _outcome(analysis: Analysis) -> Iterator[str]:
@@ -84,6 +91,8 @@ def _roles(analysis: Analysis) -> Iterator[str]:
     outcomes = list(visit.columns.values()) if visit and visit.columns else [analysis.outcome.column]
     if not all(outcomes):
         yield "outcome.column: this key is required."
+    if visit and visit.columns and analysis.outcome.column == CHOOSE:
+        yield "outcome.column: visit.columns names the outcome's columns. Remove this key."
     design = {
         "subject": [analysis.subject],
         "arm": [analysis.arm.column],

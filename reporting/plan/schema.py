@@ -1,9 +1,9 @@
 """The plan's keys, with their defaults. Checks that span several keys are in `rules`."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from reporting.plan import limits
 from reporting.plan.fields import Codes, File, Grid, Keys, Name, Number, Several, Text, Values, Word, word
@@ -152,12 +152,34 @@ class Selection(Keys):
         return tuple(dict.fromkeys(models))
 
 
+_ATTRIBUTES = {
+    "treatments": "treatment",
+    "endpoint": "variable",
+    **dict.fromkeys(("summary_measure", "population_summary", "population_level_summary"), "summary"),
+}
+
+
 class Estimand(Keys):
     treatment: Text | None = None
     population: Text | None = None
     variable: Text | None = None
     intercurrent_events: Text | None = None
     summary: Text | None = None
+    text: Text | None = None
+
+    @classmethod
+    def _completed(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """An attribute may go by another of its usual names, unless its own is given too."""
+        keys = dict(keys)
+        for key in list(keys):
+            spelled = key.replace(" ", "_").replace("-", "_")
+            if (own := _ATTRIBUTES.get(spelled, spelled)) in cls.model_fields and own not in keys:
+                keys[own] = keys.pop(key)
+        return keys
+
+
+def _as_estimand(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str) else value
 
 
 class Analysis(Keys):
@@ -177,7 +199,7 @@ class Analysis(Keys):
     delta: Delta = Field(default_factory=Delta)
     pattern_mixture: PatternMixture = Field(default_factory=PatternMixture)
     selection: Selection = Field(default_factory=Selection)
-    estimand: Estimand | None = None
+    estimand: Annotated[Estimand, BeforeValidator(_as_estimand, Estimand | str)] | None = None
     interpretation: Text | None = None
 
     # A name that recurs is given one spelling, so that the rest of the program can compare with ==.
@@ -214,6 +236,17 @@ class Analysis(Keys):
         supplied = Source(**keys.model_dump(include=set(Source.model_fields))) if keys.file else None
         files = {"data": self.data, "subjects": self.subjects, "imputations": supplied}
         return {role: file for role, file in files.items() if file}
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """Every column that the analysis names, in any of its files, folded."""
+        names = [self.subject, self.arm.column, self.outcome.column, self.imputation.index]
+        names += [self.events.first_visit, self.events.reason, *self.labels, *self.missing_codes]
+        names += [*self.covariates, *self.auxiliary, *self.selection.predictors, *self.test.strata]
+        names += [name for source in self.files.values() for name in source.where]
+        if self.visit:
+            names += [self.visit.column, *self.visit.columns.values()]
+        return frozenset(fold(name) for name in names if name)
 
     @property
     def kind(self) -> Literal["continuous", "threshold", "yes_no"]:

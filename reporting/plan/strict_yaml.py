@@ -8,6 +8,7 @@ import yaml
 from reporting.errors import Refusal
 from reporting.plan import limits
 from reporting.plan.matching import fold, quoted
+from reporting.plan.text import UNDECODED
 
 _STANDARD = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "merge", "value"}
@@ -30,7 +31,7 @@ def parse_yaml(text: str, name: str) -> tuple[Any, list[str]]:
             return [plain(item) for item in node.value]
         if isinstance(node, yaml.MappingNode):
             return mapping(node)
-        return None if tag == "null" else _characters(node)
+        return None if tag == "null" else characters(node)
 
     def mapping(node: yaml.MappingNode) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -50,8 +51,14 @@ def parse_yaml(text: str, name: str) -> tuple[Any, list[str]]:
                         report(key, "<< must be followed by the anchor of a mapping, like *primary.")
             else:
                 lines[fold(key.value)] = key.start_mark.line + 1
-                own[_characters(key)] = plain(value)
+                own[characters(key)] = plain(value)
         return {key: value for key, value in merged.items() if fold(key) not in lines} | own
+
+    def characters(node: yaml.Node) -> str:
+        if UNDECODED in node.value:
+            report(node, f"{quoted(node.value)} is not in UTF-8. Save the plan as UTF-8.")
+        # JSON escapes a rare character as two halves, which YAML leaves apart.
+        return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def report(node: yaml.Node, problem: str) -> None:
         problems[f"{name}, line {node.start_mark.line + 1}: {problem}"] = None
@@ -68,15 +75,14 @@ def parse_yaml(text: str, name: str) -> tuple[Any, list[str]]:
         raise Refusal(f"{name}, line {line}: there is a control character. A plan is plain text.") from None
 
 
-def _characters(node: yaml.Node) -> str:
-    """JSON escapes a rare character as two halves, which YAML leaves apart."""
-    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _syntax(error: yaml.MarkedYAMLError, name: str) -> str:
     line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
     if "'\\t'" in str(error.problem):
         return f"{name}{line}: YAML does not allow a tab here. Use spaces."
+    if "escape" in str(error.problem):
+        return f"{name}{line}: a backslash cannot stand in double quotes. Use single ones."
+    if error.context_mark and "expected ':'" in str(error.problem):
+        return f"{name}, line {error.context_mark.line + 1}: write key: value, with a space after the colon."
     context = f"{error.context} from line {error.context_mark.line + 1}, " if error.context_mark else ""
     return (
         f"{name}{line}: this is not valid YAML ({context}{error.problem}). "

@@ -1,16 +1,15 @@
 """A user's file as bytes or text, or a plain reason why it cannot be had."""
 
 import codecs
-import re
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import webencodings
 
 from reporting.errors import Refusal
 from reporting.plan.matching import quoted, suggest
 
-# Western European text has no such run; Cyrillic, Greek or Chinese read as Western European does.
-_GARBLED = re.compile("[\xa1-\xff]{4}")
+# Stands for a byte that the encoding lacks. It is refused only where the analysis would use it.
+UNDECODED = "\ufffd"
 
 
 def check_file(path: Path, most_bytes: int) -> None:
@@ -32,27 +31,19 @@ def check_file(path: Path, most_bytes: int) -> None:
         raise Refusal(f"{path.name} is empty.")
 
 
+def decoded(content: bytes, encoding: str | None = None) -> str:
+    """As its byte-order mark declares, else in the encoding given, else as UTF-8. Nothing is guessed."""
+    name = encoding or "utf-8"
+    return str(webencodings.decode(content, webencodings.Encoding(name, codecs.lookup(name)))[0])
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """In the encoding given, or else the first that fits of UTF-8, UTF-16 and Western European Windows."""
-    choices = [known_encoding(encoding)] if encoding else ["utf_8", "utf_16", "cp1252"]
-    readings = from_bytes(
-        path.read_bytes(),
-        cp_isolation=choices,
-        threshold=100,
-        preemptive_behaviour=False,
-        enable_fallback=False,
-    )
-    reading = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    if reading is None or (not encoding and reading.encoding == "cp1252" and _GARBLED.search(str(reading))):
-        raise Refusal(
-            f"{path.name} is not text in {encoding or 'UTF-8'}. Save it as UTF-8 or, for a data file, give "
-            "its encoding beside file, such as encoding: cp1251."
-        )
-    return str(reading)
+    return decoded(path.read_bytes(), encoding)
 
 
 def known_encoding(name: str) -> str:
     try:
-        return codecs.lookup(name).name
-    except LookupError:
-        raise Refusal(f"{quoted(name)} is not an encoding. Give one such as utf-8 or cp1251.") from None
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise Refusal(f"{quoted(name)} is not an encoding. Give one such as utf-8 or cp1252.") from None
+    return codecs.lookup(name).name

@@ -75,7 +75,7 @@ def validate(job: Job) -> None:
 def _read_as_hashed(run: Run, path: Path, layout: Layout) -> Any:
     from reporting.trial.read import read_dataset
 
-    dataset = read_dataset(path, layout)
+    dataset = read_dataset(path, layout, run.columns)
     if file_hash(path) != run.hashes[path]:
         raise Refusal(f"{path.name} changed while the workflow was running. Run it again.")
     return dataset

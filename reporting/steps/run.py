@@ -6,7 +6,7 @@ path exists, whatever the time stamps say.
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -63,10 +63,16 @@ class Run:
     views: dict[Path, Analysis] = field(default_factory=dict)  # what the step that makes a path is given
     shared: dict[Path, Source] = field(default_factory=dict)  # files that several steps would each read
 
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those that any analysis names, so that one reading of a large file serves them all."""
+        return sorted({name for analysis in self.plan.analyses.values() for name in analysis.columns})
+
     def dataset_path(self, source: Source) -> Path:
         key = [
             source.file.name,
             source.layout,
+            self.columns,
             self.hashes[source.file],
             code_hash(without=FIGURES),
             versions(),

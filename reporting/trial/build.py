@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -32,9 +32,9 @@ _Named = Mapping[str, tuple[str, ...]]  # a key of the plan, and the values that
 _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}
 
 
-def load_trial(analysis: Analysis, read: Reader = read_dataset) -> Trial:
+def load_trial(analysis: Analysis, read: Reader | None = None) -> Trial:
     problems = Problems()
-    files = _opened(analysis, read, problems)
+    files = _opened(analysis, read or partial(read_dataset, needed=analysis.columns), problems)
     population = problems.attempt(find_population, analysis.subject, files["data"], files.get("subjects"))
     if population is None:
         raise problems.refusal()
@@ -50,7 +50,7 @@ def load_trial(analysis: Analysis, read: Reader = read_dataset) -> Trial:
 
 def data_problems(analyses: Mapping[str, Analysis]) -> list[str]:
     """For a plan that was refused: what its data would be refused for, once the plan is mended."""
-    read = cache(read_dataset)
+    read = cache(partial(read_dataset, needed={name for each in analyses.values() for name in each.columns}))
     found: dict[str, str] = {}
     for name, analysis in analyses.items():
         problems = Problems()

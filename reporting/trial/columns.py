@@ -25,6 +25,9 @@ from reporting.trial.dataset import spelled
 from reporting.trial.numbers import Written, looks_missing
 from reporting.trial.problems import first_few
 
+_BLANKS = {"", ".", "#n/a", "<na>"}
+_FORMULA_ERRORS = {"#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+
 
 @dataclass(frozen=True)
 class Categories:
@@ -109,7 +112,10 @@ class Column:
         if len(spelling) < len(keys):
             uses = pd.Series(np.bincount(positions)).groupby(texts).sum()
             spelling = {fold(text): text for text in uses[::-1].sort_values(kind="stable").index}
-        order = sorted(spelling.keys() - {"", "."}, key=natural_order)
+        if errors := (spelling.keys() & _FORMULA_ERRORS) - set(map(fold, missing)):
+            broken = np.isin(keys, list(errors))[positions]
+            raise Refusal(f"{self} has {self.examples(broken)}. Correct the spreadsheet's formula.")
+        order = sorted(spelling.keys() - _BLANKS, key=natural_order)
         if self.value_labels:
             order.sort(key=lambda key: natural_order(fold(self.value_labels.get(spelling[key]) or key)))
         rank = {key: position for position, key in enumerate(order)}
@@ -132,10 +138,10 @@ class Column:
         else:
             values, blank = self._parsed(coded)
         if (bad := ~blank & ~np.isfinite(values)).any():
-            raise Refusal(
-                f"{self} must hold numbers, but has {self.examples(bad)}. Correct the data or, if that "
-                "means missing, list it under missing_codes."
-            )
+            advice = "Correct the data or, if that means missing, list it under missing_codes."
+            if self.cells.dtype.kind != "f" and (bad | blank).all():
+                advice = "Make a covariate of words categorical; give a yes/no outcome responder.equals."
+            raise Refusal(f"{self} must hold numbers, but has {self.examples(bad)}. {advice}")
         return np.where(blank | np.isin(values, codes), np.nan, values + 0.0)
 
     def _parsed(self, coded: set[str]) -> tuple[Floats, Bools]:
@@ -162,7 +168,8 @@ class Column:
 
     def refuse_slips(self, names: Iterable[str], meant: Iterable[str], zeros: bool = False) -> None:
         """`Week8` beside `Week 8` would pass for another value. With `zeros`, so would `Week 08`."""
-        slips = re.compile(r"[ _]|\.$" + r"|(?<![\d.])0+(?=\d)" * zeros)
+        # Between digits a gap matters, as in sites 1_11 and 11_1, unless it may only group thousands.
+        slips = re.compile(r"(?<!\d)[ _]|[ _](?!\d)|[ _](?=\d{3})|\.$" + r"|(?<![\d.])0+(?=\d)" * zeros)
         spellings = {slips.sub("", fold(name)): name for name in sorted(meant, reverse=True)}
         for name in names:
             if (twin := spellings.get(slips.sub("", fold(name)), name)) != name:

@@ -11,6 +11,12 @@ from reporting.errors import Refusal
 from reporting.plan import limits
 from reporting.plan.matching import tidy
 
+ENCODING_ADVICE = (
+    "Save the file as UTF-8, or give its encoding (beside file in the plan, or --encoding for init). "
+    "Excel and SAS on Windows write encoding: cp1252 in Western Europe and the Americas, cp1250 in Central "
+    "Europe, cp1251 for Cyrillic, cp1254 for Turkish, cp932 for Japanese and gbk for Chinese."
+)
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -21,6 +27,7 @@ class Dataset:
     labels: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column, code, label
     decimal_mark: str | None = "."  # of numbers held as text; None where the file does not show it
+    unread: tuple[str, ...] = ()  # columns of a large file that no analysis names
 
     @classmethod
     def from_frame(
@@ -40,7 +47,10 @@ class Dataset:
         check_size(name, *frame.shape)
         columns = [_float_or_text(column.reset_index(drop=True)) for _, column in frame.items()]
         plain = pd.DataFrame(dict(enumerate(columns)), copy=False)
-        plain.columns = pd.Index([tidy(spelled(column)) for column in frame.columns])
+        names = [tidy(spelled(column)) for column in frame.columns]
+        if names and not names[0] and plain[0].is_unique:  # R's row names, which may be the only identifier
+            names[0] = "column 1"
+        plain.columns = pd.Index(names)
         plain.index += first_row
         plain = _without_empty_rows(plain)
         if plain.empty:

@@ -10,24 +10,23 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from reporting.plan.matching import listing, quoted
+from reporting.plan.matching import CHOOSE, fold, listing, quoted
 from reporting.plan.schema import Source
 from reporting.trial.read import READERS, read_dataset
 from reporting.trial.rows import Rows
-
-CHOOSE = "CHOOSE"
 
 # ADaM's names first, then other usual ones.
 _USUAL = {
     "study": ("STUDYID",),
     "subject": ("USUBJID", "SUBJID", "subject", "subject_id", "patient", "patient_id", "participant", "id"),
-    "arm": ("TRT01P", "TRTP", "ARM", "treatment", "therapy", "trt", "group"),
-    "visit": ("AVISIT", "VISIT", "AVISITN", "VISITNUM", "week", "month", "timepoint"),
+    "arm": ("TRT01P", "TRTP", "ARM", "ARMCD", "treatment", "treat", "therapy", "trt", "group"),
+    "visit": ("AVISIT", "VISIT", "AVISITN", "VISITNUM", "week", "month", "day", "timepoint", "time"),
     "outcome": ("CHG", "change", "AVAL", "outcome", "y"),
     "baseline": ("BASE", "BASVAL", "baseline"),
     "population": ("ITTFL", "FASFL", "RANDFL"),
     "reason": ("DCSREAS", "DCREASCD", "DCTREAS"),
 }
+_ADAM = ("TRT01P", "TRTP", "ARM", "CHG", "AVAL")
 _VISIT_NUMBER = {"avisit": "AVISITN", "visit": "VISITNUM"}
 _NOT_FOLLOW_UP = re.compile(r"baseline|screen|unsched|end ?(of|point)|last|early|terminat|\beo[st]\b", re.I)
 _PLAIN = re.compile(r"(?!(y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w ./-]*(?<! )", re.I)
@@ -42,8 +41,13 @@ class _Files:
 
     def find(self, role: str, *, anywhere: bool = False) -> str | None:
         homes = [self.data, *([self.subjects] if anywhere and self.subjects else [])]
-        found = (rows.column(name, role).name for name in _USUAL[role] for rows in homes if rows.has(name))
-        return next(found, None)
+        found = [
+            own for name in _USUAL[role] for rows in homes for own in rows.names if fold(own) == fold(name)
+        ]
+        # ADaM says what each of its names means. Elsewhere, two likely names leave the choice open.
+        if role in ("arm", "outcome") and len(set(found)) > 1 and found[0] not in _ADAM:
+            return None
+        return next(iter(found), None)
 
 
 def draft_plan(data: Path, folder: Path, sheet: str | None = None, encoding: str | None = None) -> str:
@@ -151,7 +155,9 @@ def _design(files: _Files) -> Iterator[str]:
     yield _choice(3, "control", None, arms) if arms else _line(3, f"control: {CHOOSE}", "the control's value")
     visit = files.find("visit")
     order, others = _visits(_where(data, {"ANL01FL": "Y", "DTYPE": ""}), visit) if visit else ([], [])
-    if visit and order:
+    subject = files.find("subject")
+    once = subject and len(_values(data, subject)) == len(data)  # so a time is no visit, but a follow-up time
+    if visit and order and not (once and len(order) > 1):
         yield _line(2, "visit:")
         yield _line(3, f"column: {_scalar(visit)}")
         left_out = f"; left out: {listing(others)}" if others else ""
@@ -160,7 +166,9 @@ def _design(files: _Files) -> Iterator[str]:
     else:
         yield _line(2, "# With several visits, a row a visit or a column a visit:")
         yield _line(2, "# visit: {column: VISIT, order: [Week 4, Week 8], primary: Week 8}")
-        yield _line(2, "# visit: {columns: {Week 4: CHG4, Week 8: CHG8}, primary: Week 8}")
+        yield _line(
+            2, "# visit: {columns: {Week 4: CHG4, Week 8: CHG8}, primary: Week 8}", "and no outcome.column"
+        )
 
 
 def _visits(rows: Rows, name: str) -> tuple[list[str], list[str]]:
@@ -189,6 +197,11 @@ def _outcome(files: _Files) -> Iterator[str]:
     others = [name for name in ("CHG", "PCHG", "AVAL") if data.has(name) and name != column]
     yield _line(2, "outcome:")
     yield _choice(3, "column", column, data.names, f"or {' or '.join(others)}" if others else "")
+    if column and len(values := data.column(column, "init").categories().without_missing_marks().names) == 2:
+        yield _line(3, "responder:", "a yes/no outcome: name the good value")
+        yield _choice(4, "equals", None, values)
+        yield _line(3, "# label: Response")
+        return
     yield _line(3, f"better: {CHOOSE}", "higher or lower")
     yield _line(3, "# responder: {at_most: -50}", "in place of better; or at_least, or equals")
     if len(parameters) == 1:
@@ -202,7 +215,10 @@ def _outcome(files: _Files) -> Iterator[str]:
 def _model(files: _Files) -> Iterator[str]:
     baseline, reason = files.find("baseline"), files.find("reason", anywhere=True)
     yield _line(2, "covariates:", "in the imputation and the analysis")
-    yield _line(3, f"{_scalar(baseline)}: numeric" if baseline else "# BASELINE: numeric")
+    if baseline:
+        yield _line(3, f"{_scalar(baseline)}: numeric")
+    else:
+        yield _line(3, "# BASELINE: numeric", "name the outcome's baseline value, if there is one")
     yield _line(3, "# REGION: categorical", "add the factors that randomisation was stratified by")
     yield _line(2, "# auxiliary: {AGE: numeric}", "in the imputation only")
     events = f"events: {{reason: {reason}}}" if reason else "# events: {reason: REASON}"

@@ -14,6 +14,7 @@ from reporting.trial.dataset import spelled
 
 _USUAL_CODE = re.compile(r"-9|-?(9{2,}|9{2,}[78]|8{3,}|7{3,})(\.9+)?")
 _ENOUGH_TO_JUDGE = 10
+_TAIL_LENGTHS = 4  # a tail runs from the 95th percentile to the largest value
 _LARGEST = 1e100  # squares and their sums stay finite
 
 
@@ -31,7 +32,7 @@ def label_of(analysis: Analysis, column: Column, name: str) -> str:
 def measured(analysis: Analysis, column: Column, limits: tuple[float, float] | None = None) -> Floats:
     """Refuses a value outside the limits or, without them, one that looks like an unlisted missing code."""
     values = column.numbers(missing_codes(analysis, column))
-    low, high = limits or (-_LARGEST, _LARGEST)
+    low, high = sorted(limits or (-_LARGEST, _LARGEST))
     slack = 1e-9 * (high - low)
     if (outside := (values < low - slack) | (values > high + slack)).any():
         bounds = f"outside outcome.range ({low:g} to {high:g})" if limits else "too large to analyse"
@@ -58,4 +59,13 @@ def _likely_codes(values: Floats) -> list[float]:
     if len(others) < _ENOUGH_TO_JUDGE:
         return []
     low, high = others.min(), others.max()
-    return [code for code in codes if max(code - high, low - code) > high - low]
+    far = [code for code in codes if max(code - high, low - code) > high - low]
+    return [code for code in far if not _ends_a_long_tail(code, int((values == code).sum()), others)]
+
+
+def _ends_a_long_tail(value: float, rows: int, others: Floats) -> bool:
+    """The extreme of a skewed variable, such as CRP, often stands far out. Unlike a code, it is alone."""
+    outwards = np.sign(value - others[0])
+    tail = np.sort(outwards * others)[-(len(others) // 20 + 1) :]
+    usual_rows = np.unique(tail, return_counts=True)[1].max()
+    return bool(rows <= usual_rows and outwards * value - tail[-1] < _TAIL_LENGTHS * np.ptp(tail))

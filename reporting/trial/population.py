@@ -57,8 +57,8 @@ class Population:
 
             examples = first_few(map(example, varying.tolist()), len(varying))
             raise Refusal(
-                f"{column} must have one value a subject, but {examples}. Correct the data, or narrow "
-                "data.where to one parameter."
+                f"{column} must have one value a subject, but {examples}. Correct the data, narrow "
+                "data.where to one parameter or, if it changes over time, name a column of baseline values."
             )
         return np.where(low == high, low, np.nan)
 
@@ -155,6 +155,8 @@ def refuse_repeats(
     # Flags and parameter codes, having few values, are likelier to be the missing filter than measurements.
     differing = sorted((column.nunique(), str(column.name)) for counts, column in spread if counts.max() > 1)
     advice = "The rows are identical: remove the copies."
+    if rows.dataset.unread:
+        advice = f"Remove the copies, or choose rows with {rows.role}.where."
     if differing:
         advice = (
             f"They differ in {listing(name for _, name in differing)}: choose rows with {rows.role}.where."

@@ -1,20 +1,20 @@
 """One file, in any format, to a `Dataset`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from reporting.errors import Refusal
 from reporting.plan import limits
 from reporting.plan.schema import Layout
-from reporting.plan.text import check_file
+from reporting.plan.text import check_file, known_encoding
 from reporting.trial.dataset import Dataset
-from reporting.trial.formats import grids, typed
+from reporting.trial.formats import delimited, typed, workbooks
 
 Reader = Callable[[Path, Layout], Dataset]
 
-READERS: dict[str, Reader] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), grids.read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), grids.read_workbook),
+READERS: dict[str, Callable[[Path, Layout, Collection[str]], Dataset]] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), delimited.read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), workbooks.read_workbook),
     **dict.fromkeys((".xpt", ".sas7bdat", ".dta", ".sav", ".zsav"), typed.read_statistical),
     **dict.fromkeys((".json", ".ndjson"), typed.read_dataset_json),
     ".parquet": typed.read_parquet,
@@ -22,15 +22,21 @@ READERS: dict[str, Reader] = {
 _USUAL = Layout()
 
 
-def read_dataset(path: Path, layout: Layout = _USUAL) -> Dataset:
+def read_dataset(path: Path, layout: Layout = _USUAL, needed: Collection[str] = ()) -> Dataset:
+    """Given the folded names of the columns needed, a reader may leave out the rest of a large file."""
     check_file(path, limits.FILE_BYTES)
     suffix = path.suffix.lower()
     if suffix not in READERS:
         raise Refusal(f"{path.name}: the name must end in the file's format, one of {' '.join(READERS)}")
+    encoding = layout.encoding and known_encoding(layout.encoding)
     try:
-        return READERS[suffix](path, layout)
+        return READERS[suffix](path, layout._replace(encoding=encoding), needed)
     except Refusal:
         raise
+    except MemoryError:
+        raise Refusal(
+            f"{path.name} does not fit in memory. Save only the rows and columns that the plan needs."
+        ) from None
     except Exception as error:  # each library has its own errors for a damaged file
         cause = "".join(filter(str.isprintable, str(error)))[:200] or type(error).__name__
         raise Refusal(f"{path.name} cannot be read as {suffix} ({cause}). Export it again.") from error

@@ -1,5 +1,6 @@
 """The rows of one file that are still in play, and its columns by the names that the plan uses."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from reporting.errors import Refusal
 from reporting.plan.matching import as_number, fold, listing, quoted, suggest, tidy
 from reporting.plan.schema import Source
+from reporting.plan.text import UNDECODED
 from reporting.stats.arrays import Bools, Ints
 from reporting.trial.columns import Column
-from reporting.trial.dataset import Dataset, spelled
+from reporting.trial.dataset import ENCODING_ADVICE, Dataset, spelled
 from reporting.trial.problems import Problems
 
 
@@ -55,7 +57,7 @@ class Rows:
         if not all(cells.equals(data.frame.iloc[:, place]) for place in places[1:]):
             raise Refusal(f"{key}: {self.file} has {len(places)} columns called {quoted(name)}. Rename one.")
         own = str(cells.name)
-        return Column(
+        column = Column(
             file=self.file,
             name=own,
             label=data.labels.get(own, ""),
@@ -64,9 +66,19 @@ class Rows:
             decimal_mark=data.decimal_mark,
             stated_mark=self.source.decimal,
         )
+        if UNDECODED in column.label:
+            raise Refusal(self._undecoded(f"the label of {quoted(own)} reads {quoted(column.label)}"))
+        if cells.dtype.kind != "f" and (bad := column.cells.str.contains(UNDECODED, regex=False)).any():
+            raise Refusal(self._undecoded(f"column {quoted(own)} has {column.examples(bad.to_numpy())}"))
+        return column
+
+    def _undecoded(self, sign: str) -> str:
+        return f"{self.file} is not in {self.source.encoding or 'UTF-8'}: {sign}. {ENCODING_ADVICE}"
 
     def advice(self, name: str, *others: str) -> str:
         """On a name that is not a column's."""
+        if not name.isascii() and (garbled := [own for own in self.names if UNDECODED in own]):
+            return self._undecoded(f"its header has {listing(garbled)}")
         for column, label in self.dataset.labels.items():
             if fold(label) == fold(name):
                 return f"That is the label of {quoted(column)}: use the name."
@@ -74,7 +86,10 @@ class Rows:
             texts = [fold(spelled(cell)) for cell in cells]
             if name and fold(name) in texts and all(as_number(text) is None for text in texts):
                 return f"It is in row {number}: if that is the header, add header_row: {number} beside file."
-        return suggest(name, [*others, *self.names])
+        terms = re.split(r"[-+*/:]", name)
+        if len(terms) > 1 and all(map(self.has, terms)):
+            return "A plan takes no formulas. Add such a column to the file, if it is needed."
+        return suggest(name, [*others, *self.names, *self.dataset.unread])
 
     def passing(self) -> Bools:
         """Which rows pass the plan's `where`."""

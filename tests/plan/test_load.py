@@ -46,13 +46,20 @@ def test_values_stay_as_typed(tmp_path):
     assert analysis.data.file == tmp_path.resolve() / "data.csv"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_plan_as_people_save_it(tmp_path, encoding):
     text = (
         PLAN.replace("subject: ", "Subject:\xa0").replace("lower", "LOWER ").replace("primary:", "Primary:")
     )
     text = text.replace("data.csv", ".\\data.csv").replace("\n", "  \r\n")
     assert loaded(tmp_path, text, encoding) == loaded(tmp_path, PLAN)
+
+
+def test_a_code_page_is_refused_in_a_value_but_not_in_a_comment(tmp_path):
+    plain = PLAN.replace("É", "E")
+    assert loaded(tmp_path, plain + "# étude\n", "cp1252") == loaded(tmp_path, plain)
+    with pytest.raises(Refusal, match=r"line 1: .* Save the plan as UTF-8"):
+        loaded(tmp_path, PLAN, "cp1252")
 
 
 def test_an_analysis_may_build_on_another(tmp_path):
@@ -64,6 +71,9 @@ def test_an_analysis_may_build_on_another(tmp_path):
     ("text", "message"),
     [
         (PLAN + "    subject: OTHER\n", 'line 10: "subject" is given twice, first on line 7'),
+        (PLAN + 'output: "C:\\Users"\n', "line 10: a backslash cannot stand in double quotes"),
+        (PLAN + "seed:1\n", "line 10: write key: value, with a space"),
+        (PLAN.replace("  primary: &primary\n", ""), "analyses: name the analysis"),
         (PLAN + "__use_yte__: true\n", "__use_yte__: this is not a key"),
         (PLAN + "seed: !!python/object/apply:os.getpid []\n", "line 10:"),
         (PLAN + "\tseed: 1\n", "line 10: YAML does not allow a tab"),

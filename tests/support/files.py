@@ -91,7 +91,7 @@ def save(frame, path, labels=None):
         path.write_text(json.dumps({"records": len(rows), "columns": columns, "rows": rows}))
     elif path.suffix == ".ndjson":
         path.write_text("\n".join(map(json.dumps, [{"columns": columns}, *rows])))
-    elif path.suffix == ".xlsx":
+    elif path.suffix in (".xlsx", ".xlsm"):
         frame.to_excel(path, index=False)
     elif path.suffix == ".parquet":
         frame.to_parquet(path)

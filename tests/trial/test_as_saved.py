@@ -51,7 +51,8 @@ def test_any_way_of_saving_gives_the_same_trial(
     lines = saved.to_csv(index=False, sep=marks[0], quoting=quoting).splitlines()
     lines[5:5] = ["", marks[0] * 5, "  "] * untidy
     path = written(tmp_path, (title + "\n".join(lines) + "\n" * untidy).replace("\n", line_end), encoding)
-    assert contents(from_file(path)) == contents(from_frames(frame))
+    stated = encoding if encoding == "cp1252" else None
+    assert contents(from_file(path, data__encoding=stated)) == contents(from_frames(frame))
 
 
 @settings(SEEDED, max_examples=25)
@@ -99,11 +100,24 @@ def test_a_point_in_a_file_of_decimal_commas_could_mark_thousands(tmp_path):
     assert from_file(path, data__decimal=",").covariates[0].values[0] == 1001
 
 
-def test_another_code_page_is_asked_for_and_then_read(tmp_path):
-    path = written(tmp_path, CLEAN.replace("Île-de-France", "Москва").to_csv(index=False), "cp1251")
-    assert "encoding: cp1251" in refusal(from_file, path)
-    assert "Москва" in from_file(path, data__encoding="windows-1251").covariates[1].levels
-    assert "is not an encoding" in refusal(from_file, path, data__encoding="russian")
+@pytest.mark.parametrize(
+    ("level", "encoding"),
+    [("Île", "cp1252"), ("Łódź", "cp1250"), ("Muğla", "cp1254"), ("Москва", "cp1251"), ("東京", "cp932")],
+)
+def test_a_code_page_is_asked_for_where_it_matters_and_never_guessed(tmp_path, level, encoding):
+    path = written(tmp_path, CLEAN.replace("Île-de-France", level).to_csv(index=False), encoding)
+    message = refusal(from_file, path)
+    assert 'is not in UTF-8: column "REGION" has' in message
+    assert encoding in message
+    assert level in from_file(path, data__encoding=encoding).covariates[1].levels
+    assert contents(from_file(path, covariates=None)) == contents(from_frames(CLEAN, covariates=None))
+
+
+def test_a_column_name_in_a_code_page_asks_for_the_encoding(tmp_path):
+    path = written(tmp_path, CLEAN.rename(columns={"BASE": "Début"}).to_csv(index=False), "cp1252")
+    assert "is not in UTF-8: its header has" in refusal(from_file, path, covariates={"Début": "numeric"})
+    for name in ("russian", "hex"):
+        assert "is not an encoding" in refusal(from_file, path, data__encoding=name)
 
 
 @pytest.mark.parametrize("level", ["Ö", "安慰剂", "≥ 65"])
@@ -153,6 +167,14 @@ def test_a_likely_missing_code_stops_the_run_until_the_plan_rules_on_it(column):
     coded, real = (from_frames(frame, missing_codes={column: codes}) for codes in (["999.0"], []))
     assert (coded.missing[0].all(), coded.covariates[0].filled) == (column == "CHG", column == "BASE")
     assert 999 in (real.outcome[0, 0], real.covariates[0].values[0])
+
+
+def test_one_99_at_the_end_of_a_long_tail_is_real_and_several_are_not():
+    skewed = np.r_[99, 45, 24, np.geomspace(0.2, 15, CLEAN.ID.nunique() - 3)]
+    frame = CLEAN.assign(BASE=skewed[CLEAN.ID.factorize()[0]])
+    assert from_frames(frame).covariates[0].values.max() == 99
+    assert "far from" in refusal(from_frames, frame.replace({"BASE": {0.2: 99}}))
+    assert "far from" in refusal(from_frames, frame.replace({"BASE": {99: 999}}))
 
 
 def test_a_99_among_ages_is_an_age():

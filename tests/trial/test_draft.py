@@ -63,3 +63,21 @@ def test_unfamiliar_columns_are_listed(tmp_path):
     text = text.replace("column: CHOOSE", "column: b", 1)
     analysis = chosen(text, tmp_path, subject="a", column="f", control="Placebo", better="lower")
     assert load_trial(analysis).outcome.shape == (36, 1)
+
+
+def test_two_likely_arm_columns_leave_the_choice_open(tmp_path):
+    frame = long_frame().rename(columns={"ARM": "trt"}).assign(trtp=3)
+    assert "column: CHOOSE" in draft_plan(save(frame, tmp_path / "data.csv"), tmp_path)
+
+
+def test_a_yes_no_outcome_is_drafted_as_a_responder(tmp_path):
+    frame = long_frame().assign(CHG=lambda f: (f.CHG < -3).astype(float).where(f.CHG.notna()))
+    text = draft_plan(save(frame, tmp_path / "data.csv"), tmp_path)
+    assert chosen(text, tmp_path, control="Placebo", equals=1).kind == "yes_no"
+
+
+def test_row_names_can_identify_the_subjects(tmp_path):
+    long_frame()[::3].drop(columns=["ID", "VISIT"]).to_csv(tmp_path / "data.csv")
+    text = draft_plan(tmp_path / "data.csv", tmp_path)
+    analysis = chosen(text, tmp_path, subject="column 1", control="Placebo", better="lower")
+    assert load_trial(analysis).outcome.shape == (36, 1)

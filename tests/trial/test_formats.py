@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 
 from reporting.errors import Refusal
 from reporting.plan import limits
+from reporting.trial.formats import typed
 from reporting.trial.read import read_dataset
-from tests.support.files import contents, from_file, from_frames, long_frame, refusal, save
+from tests.support.files import analysis_of, contents, from_file, from_frames, long_frame, refusal, save
 
 REFERENCE = Path(__file__).parent / "reference"
-SUFFIXES = [".csv", ".tsv", ".xlsx", ".xpt", ".dta", ".sav", ".parquet", ".json", ".ndjson"]
+SUFFIXES = [".csv", ".tsv", ".xlsx", ".xlsm", ".xpt", ".dta", ".sav", ".parquet", ".json", ".ndjson"]
 SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
 
@@ -104,6 +105,53 @@ def test_a_transport_file_from_windows_sas_asks_for_its_encoding(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"?le-de", "Île-de".encode("cp1252")))
     assert "encoding: cp1252" in refusal(from_file, path)
     assert contents(from_file(path, data__encoding="cp1252")) == contents(from_frames(frame))
+    assert contents(from_file(path, covariates=None)) == contents(from_frames(frame, covariates=None))
+
+
+def test_a_label_in_a_code_page_is_never_printed_wrongly(tmp_path):
+    path = save(long_frame().drop(columns="REGION"), tmp_path / "data.xpt", {"CHG": "Change (?g)"})
+    path.write_bytes(path.read_bytes().replace(b"(?g)", "(µg)".encode("cp1252")))
+    assert 'the label of "CHG"' in refusal(from_file, path, covariates=None)
+    assert from_file(path, covariates=None, data__encoding="latin1").outcome_label == "Change (µg)"
+
+
+def test_only_the_columns_needed_are_read_from_a_large_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed, "_LARGE_CELLS", 0)
+    frame = long_frame().assign(WEIGHT=70, DTYPE="")
+    path = save(frame, tmp_path / "data.xpt")
+    assert read_dataset(path, needed=analysis_of().columns).unread == ("WEIGHT",)
+    assert contents(from_file(path)) == contents(from_frames(frame))
+    assert 'Did you mean "WEIGHT"?' in refusal(from_file, path, covariates={"WIEGHT": "numeric"})
+    assert "as derived" in refusal(from_file, save(frame.assign(DTYPE="LOCF"), path))
+
+
+@pytest.mark.parametrize("suffix", [".ods", ".xls"])
+def test_other_spreadsheets_give_the_same_trial(suffix):
+    assert contents(from_file(REFERENCE / f"sheet{suffix}")) == contents(from_frames(long_frame()))
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+@pytest.mark.parametrize(
+    ("column", "error"), [("CHG", "#DIV/0!"), ("BASE", "#VALUE!"), ("REGION", "#REF!"), ("VISIT", "#NAME?")]
+)
+def test_a_broken_formula_is_not_a_missing_value(tmp_path, suffix, column, error):
+    frame = long_frame().astype({column: object}).assign(UNUSED=error)
+    assert contents(from_file(save(frame, tmp_path / f"data{suffix}"))) == contents(from_frames(long_frame()))
+    frame.loc[4, column] = error
+    assert f'"{error}" in row 6' in refusal(from_file, save(frame, tmp_path / f"data{suffix}"))
+
+
+def test_a_value_marked_not_available_is_missing(tmp_path):
+    frame = long_frame()
+    marked = frame.astype(object).fillna("#N/A").replace("Europe", "#N/A")
+    trial = from_file(save(marked, tmp_path / "data.xlsx"))
+    assert contents(trial) == contents(from_frames(frame.replace("Europe", "")))
+
+
+def test_a_formula_never_calculated_is_not_a_missing_value(tmp_path):
+    frame = long_frame().astype({"CHG": object})
+    frame.loc[4, "CHG"] = "=D6-20"
+    assert "never calculated, as in cell F6" in refusal(from_file, save(frame, tmp_path / "data.xlsx"))
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".xpt", ".dta", ".sav", ".parquet", ".json", ".ndjson"])

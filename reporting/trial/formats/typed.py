@@ -1,6 +1,8 @@
 """Formats that declare their columns: SAS, Stata, SPSS, Parquet and Dataset-JSON."""
 
 import json
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,58 +12,75 @@ import pyarrow as pa
 
 from reporting.errors import Refusal
 from reporting.plan import limits
+from reporting.plan.matching import fold
 from reporting.plan.schema import Layout
-from reporting.plan.text import check_file, read_text
-from reporting.trial.dataset import Dataset, check_size
+from reporting.plan.text import check_file, decoded, read_text
+from reporting.trial.dataset import ENCODING_ADVICE, Dataset, check_size
 
 _READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 _XPT_RECORD = 80
+_RAW = "ISO-8859-1"  # a character a byte
+_LARGE_CELLS = 5_000_000
+# Read even if the plan does not name them: they mark derived rows, or explain repeated ones.
+_ADAM_KEYS = ("dtype", "paramcd", "anl01fl", "atpt")
 
 
-def read_statistical(path: Path, layout: Layout) -> Dataset:
+def read_statistical(path: Path, layout: Layout, needed: Collection[str]) -> Dataset:
     import pyreadstat  # here, since a run on text files need not wait for it
 
     suffix = path.suffix.lower()
     read = getattr(pyreadstat, f"read_{_READSTAT[suffix]}")
-    if suffix == ".xpt":
+    encoding = layout.encoding and layout.encoding.upper().replace("_", "-").replace("ISO8859", "ISO-8859")
+    if transport := suffix == ".xpt":
         _check_transport(path)
-    options: dict[str, Any] = {
-        "encoding": layout.encoding and layout.encoding.upper().replace("_", "-"),
-        "output_format": "dict",
-    }
+        encoding = _RAW
+
+    def text(cell: str) -> str:
+        """A transport file declares no encoding, so its bytes are decoded as a text file's are."""
+        return decoded(cell.encode(_RAW), layout.encoding) if transport else cell
+
+    options = {"encoding": encoding, "output_format": "dict", "disable_datetime_conversion": True}
     try:
         _, declared = read(path, metadataonly=True, **options)
         # A transport file does not count its rows, but they are all of one length.
         rows = declared.number_rows or path.stat().st_size // sum(declared.variable_storage_width.values())
         check_size(path.name, rows, declared.number_columns)
-        columns, meta = read(path, disable_datetime_conversion=True, **options)
+        names = declared.column_names
+        if needed and rows * len(names) > _LARGE_CELLS:
+            names = [name for name in names if fold(text(name)) in {*needed, *_ADAM_KEYS}] or names
+        columns, meta = read(path, usecols=names, **options)
     except UnicodeDecodeError:
-        raise Refusal(
-            f"{path.name} is not in UTF-8. Give its encoding; SAS on Western European Windows uses "
-            "encoding: cp1252 (beside file in the plan, or --encoding for init)."
-        ) from None
+        raise Refusal(f"{path.name} is not in the encoding that it declares. {ENCODING_ADVICE}") from None
     kinds = meta.readstat_variable_types
-    frame = pd.DataFrame({name: _packed(columns.pop(name), kinds[name]) for name in kinds}, copy=False)
-    return Dataset.from_frame(
-        frame, path.name, labels=meta.column_names_to_labels, value_labels=meta.variable_value_labels
+    frame = pd.DataFrame(
+        {text(name): _packed(columns.pop(name), kinds[name], text) for name in names}, copy=False
     )
+    labels = {text(name): text(label or "") for name, label in meta.column_names_to_labels.items()}
+    dataset = Dataset.from_frame(frame, path.name, labels=labels, value_labels=meta.variable_value_labels)
+    return replace(dataset, unread=tuple(text(name) for name in declared.column_names if name not in names))
 
 
 def _check_transport(path: Path) -> None:
     """The format has no row count, so the reader would take these for more rows, or fewer."""
-    if path.stat().st_size % _XPT_RECORD:
-        raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Copy or export it again.")
-    if path.read_bytes().count(b"HEADER RECORD*******MEMB") > 1:
-        raise Refusal(f"{path.name} holds several datasets. Export each to its own file.")
+    with path.open("rb") as file:
+        if file.peek().startswith(b"**COMPRESSED"):
+            raise Refusal(f"{path.name} was written by PROC CPORT. Export it with the XPORT engine instead.")
+        if path.stat().st_size % _XPT_RECORD:
+            raise Refusal(f"{path.name} is cut short, or is not a SAS transport file. Export it again.")
+        blocks = iter(lambda: file.read(_XPT_RECORD * 2**14), b"")
+        if sum(block.count(b"HEADER RECORD*******MEMB") for block in blocks) > 1:
+            raise Refusal(f"{path.name} holds several datasets. Export each to its own file.")
 
 
-def _packed(cells: list[Any], kind: str) -> Any:
+def _packed(cells: list[Any], kind: str, text: Callable[[str], str]) -> Any:
     if kind == "string":
-        return pa.array(cells, pa.large_string()).to_pandas()
+        column = pa.array(cells, pa.large_string()).dictionary_encode()
+        distinct = [cell if cell.isascii() else text(cell) for cell in column.dictionary.to_pylist()]
+        return pa.array(distinct, pa.large_string()).take(column.indices).to_pandas()
     return np.array(cells, np.float32 if kind == "float" else np.float64)
 
 
-def read_parquet(path: Path, layout: Layout) -> Dataset:
+def read_parquet(path: Path, layout: Layout, needed: Collection[str]) -> Dataset:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
@@ -73,10 +92,10 @@ def read_parquet(path: Path, layout: Layout) -> Dataset:
     return Dataset.from_frame(frame, path.name, labels=labels)
 
 
-def read_dataset_json(path: Path, layout: Layout) -> Dataset:
+def read_dataset_json(path: Path, layout: Layout, needed: Collection[str]) -> Dataset:
     """Version 1.1, as JSON or NDJSON, or 1.0. Cells are read as written, whatever type is declared."""
     check_file(path, limits.UNPACKED_BYTES)
-    text = read_text(path, layout.encoding or "utf-8")
+    text = read_text(path, layout.encoding)
     if path.suffix.lower() == ".ndjson":
         content, *rows = (json.loads(line) for line in text.split("\n") if line.strip())
         content["rows"] = rows
