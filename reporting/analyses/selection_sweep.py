@@ -48,7 +48,7 @@ class _Sweep:
         """`moved` are the arms whose dropouts can move this comparison."""
         trial = self.setting.trial
         keys = {"scope": scope, "arm": trial.arms[arm]}
-        row = {"sweep": "selection", "strategy": "mar", **keys}
+        row = {"sweep": "selection" if scope == "arm" else "selection_all", "strategy": "mar", **keys}
         if not np.isin(trial.arm[self.leavers], moved).any():
             return {"tipping_points": tipping_frame(TippingPoint("no_missing"), **row)}
 

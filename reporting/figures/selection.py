@@ -32,7 +32,8 @@ def selection_sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
             comparison = f"{arm}: " if len(names.compared) > 1 else ""
             titles = {"arm": f"γ in {arm} alone", "all": f"{comparison}γ in all arms"}
             for (scope, title), axes in zip(titles.items(), row, strict=True):
-                point = tables["tipping_points"].one(sweep="selection", scope=scope, arm=arm)
+                sweep = "selection" if scope == "arm" else "selection_all"
+                point = tables["tipping_points"].one(sweep=sweep, arm=arm)
                 _panel(axes, curves.where(scope=scope, arm=arm), point, names)
                 axes.set_title(wrapped(title, 2.5), pad=15)
             row[0].locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])

@@ -178,6 +178,11 @@ def test_units_origin_and_direction_change_nothing(visits, factor, origin):
             np.testing.assert_allclose(after[table][column], times * before[table][column], rtol=1e-5)
 
 
+def test_a_sweep_and_an_arm_name_one_tipping_point():
+    points = reference("selection")["tipping_points"]
+    assert points[["sweep", "scope"]].to_numpy().tolist() == [["selection", "arm"], ["selection_all", "all"]]
+
+
 def test_a_second_run_gives_the_same_bits():
     (_, first), (_, second) = (fitted(9, subjects=80, visits=2) for _ in range(2))
     for name in first:
