@@ -9,7 +9,8 @@ from reporting.analyses.imputations import Imputations
 from reporting.analyses.results import joined, mean_frame, result_frame
 from reporting.stats.arrays import Bools, Floats
 from reporting.stats.inference import stacked
-from reporting.stats.shifts import LeastSquares, ShiftedFits, fit_complete, fit_shifted, least_squares
+from reporting.stats.least_squares import LeastSquares, least_squares
+from reporting.stats.shifts import ShiftedFits, fit_complete, fit_shifted
 from reporting.stats.tipping import Criterion
 from reporting.tables import Frames
 from reporting.trial.model import Trial

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.visits import follow_up
 from reporting.tables import Frames
 from reporting.trial.model import Trial, Variable
 
 
 def describe(trial: Trial) -> Frames:
-    # The number of visits up to and including the last observed one.
-    followed = (~trial.missing * np.arange(1, len(trial.visits) + 1)).max(axis=1)
+    followed = follow_up(~trial.missing)
     frames = {
         "trial": _overall(trial),
         "variables": _variables(trial),

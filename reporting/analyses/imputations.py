@@ -5,7 +5,8 @@ from typing import Literal, Protocol
 
 from reporting.stats.arrays import Bools, Floats
 
-Row = dict[str, str | int | float | bool | None]
+# One row of a table that describes the imputation model.
+Facts = dict[str, str | int | float | bool | None]
 
 
 class Imputations(Protocol):
@@ -33,5 +34,5 @@ class Imputations(Protocol):
         """(subjects missing at the primary visit,): the MAR variance that `filled` leaves out.
         Zero for random draws; the conditional variance for conditional means."""
 
-    def diagnostics(self) -> dict[str, list[Row]]:
+    def diagnostics(self) -> dict[str, list[Facts]]:
         """Rows by table: `imputation_model`, a row a fitted model, and `mixing` where chains ran."""

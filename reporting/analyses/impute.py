@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from reporting.analyses.imputations import Imputations, Row
+from reporting.analyses.imputations import Facts, Imputations
 from reporting.analyses.normal_model import TrialModel, trial_model
 from reporting.analyses.replicates import Assumption, Modelled, Stored
 from reporting.plan.schema import Analysis
@@ -18,7 +18,7 @@ from reporting.stats.normal.reml import fit_reml
 from reporting.trial.model import Trial
 
 # The columns of `imputation_model`. Those that do not apply to a model stay blank.
-BLANK: Row = {
+BLANK: Facts = {
     **dict.fromkeys(("model", "strategies", "method", "sampler", "count")),
     **dict.fromkeys(("outcomes_fitted", "outcomes_left_out", "reml_iterations")),
     **dict.fromkeys(("chains", "burn_in", "thinning", "lengthened", "single_step_refits")),
@@ -31,7 +31,7 @@ def impute(trial: Trial, analysis: Analysis, rng: np.random.Generator) -> Imputa
     count = analysis.imputation.count if pooling == "rubin" else len(trial.arm) + 1
     choices = _choices(trial, analysis)
 
-    def described(strategies: list[str], count: int) -> Row:
+    def described(strategies: list[str], count: int) -> Facts:
         return BLANK | {
             "model": strategies[0],
             "strategies": " ".join(strategies),
@@ -39,7 +39,7 @@ def impute(trial: Trial, analysis: Analysis, rng: np.random.Generator) -> Imputa
             "count": count,
         }
 
-    tables: dict[str, list[Row]] = {"imputation_model": []}
+    tables: dict[str, list[Facts]] = {"imputation_model": []}
     if trial.supplied is not None or not trial.missing.any():
         values = np.empty((count, 0)) if trial.supplied is None else trial.supplied
         strategies = list(choices) if trial.supplied is None else ["mar"]
@@ -86,12 +86,12 @@ def _distinct_fits(trial: Trial, choices: dict[str, tuple[str, ...]]) -> list[tu
 
 def _fit(
     named: TrialModel, left_out: Bools, analysis: Analysis, arms: int, seed: int
-) -> tuple[Parameters, Row, tuple[Mixing, ...]]:
+) -> tuple[Parameters, Facts, tuple[Mixing, ...]]:
     what = "The imputation model" + (" without the outcomes after an event" if left_out.any() else "")
     model = replace(named.model, outcome=np.where(left_out, np.nan, named.model.outcome))
     with named.refusing(f"{what} could not be fitted"):
         fit = fit_reml(model)
-    facts: Row = {
+    facts: Facts = {
         "outcomes_fitted": int(model.seen.sum()),
         "outcomes_left_out": int(left_out.sum()),
         "reml_iterations": fit.iterations,

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reporting.analyses.imputations import Row
+from reporting.analyses.imputations import Facts
 from reporting.analyses.terms import as_matrix, subject_terms
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools, Floats
@@ -20,7 +20,7 @@ class LatentResponses:
 
     latent: Floats  # (imputations, subjects missing at the primary visit)
     primary: int
-    model: Row
+    model: Facts
     pooling: Literal["rubin"] = "rubin"
     strategies: tuple[str, ...] = ("mar",)
 
@@ -35,14 +35,14 @@ class LatentResponses:
     def unseen_variance(self) -> Floats:
         return np.zeros(self.latent.shape[1])
 
-    def diagnostics(self) -> dict[str, list[Row]]:
+    def diagnostics(self) -> dict[str, list[Facts]]:
         return {"imputation_model": [self.model]}
 
 
 def impute_yes_no(trial: Trial, analysis: Analysis, rng: np.random.Generator) -> LatentResponses:
     design = as_matrix(subject_terms(trial, *trial.covariates, *trial.auxiliaries))
     count = analysis.imputation.count if trial.supplied is None else len(trial.supplied)
-    model: Row = {"model": "mar", "strategies": "mar", "method": analysis.imputation.method, "count": count}
+    model: Facts = {"model": "mar", "strategies": "mar", "method": analysis.imputation.method, "count": count}
     model |= {"sampler": "none", "chains": None, "burn_in": None}
     if not trial.missing[:, trial.primary].any():
         latent = np.empty((count, 0))

@@ -9,10 +9,11 @@ from scipy.special import chdtrc
 from reporting.analyses.terms import Term, as_matrix, subject_terms
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools
-from reporting.stats.design_products import Design, independent_columns
+from reporting.stats.design_products import Design
 from reporting.stats.inference import plain
 from reporting.stats.little import little_test
 from reporting.stats.logistic import binomial, covariance, fit_logistic, likelihood_ratio
+from reporting.stats.repeats import independent_columns
 from reporting.tables import Frames
 from reporting.trial.model import Trial
 

@@ -12,8 +12,9 @@ from reporting.analyses.yardsticks import Spread
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
 from reporting.stats.inference import Estimate
+from reporting.stats.least_squares import LeastSquares
 from reporting.stats.roots import Search
-from reporting.stats.shifts import LeastSquares, ShiftedFits
+from reporting.stats.shifts import ShiftedFits
 from reporting.stats.tipping import TippingPoint, tipping_point
 from reporting.tables import Frames
 from reporting.trial.model import Trial

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from reporting.analyses.imputations import Row
+from reporting.analyses.imputations import Facts
 from reporting.errors import Refusal
 from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.batches import batches
 from reporting.stats.normal.conditional import MissingAtVisit
 from reporting.stats.normal.model import Model, Parameters
 from reporting.stats.progress import Progress
@@ -17,9 +18,8 @@ BATCH_VALUES = 2**22
 BATCH_REPLICATES = 2000
 
 
-def batches(replicates: int, subjects: int) -> list[slice]:
-    size = int(np.clip(BATCH_VALUES // max(subjects, 1), 1, BATCH_REPLICATES))
-    return [slice(start, min(start + size, replicates)) for start in range(0, replicates, size)]
+def _batches(replicates: int, subjects: int) -> list[slice]:
+    return batches(replicates, min(BATCH_VALUES // max(subjects, 1), BATCH_REPLICATES))
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Modelled:
     event: Ints
     assumptions: dict[str, Assumption]
     noise_seed: int
-    tables: dict[str, list[Row]]
+    tables: dict[str, list[Facts]]
 
     @property
     def strategies(self) -> tuple[str, ...]:
@@ -50,7 +50,7 @@ class Modelled:
         rng = np.random.default_rng([self.noise_seed, visit])
         replicates = len(assumption.parameters.covariance)
         progress = Progress(f"Imputing visit {visit + 1} under {strategy}", replicates)
-        for batch in batches(replicates, len(names)):
+        for batch in _batches(replicates, len(names)):
             size = batch.stop - batch.start
             noise = rng.standard_normal((len(names), size)) if self.pooling == "rubin" else None
             parameters = assumption.parameters[batch]
@@ -60,7 +60,7 @@ class Modelled:
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
         missing = MissingAtVisit(self.model, self.primary)
         covariance = self.assumptions[strategy].parameters.covariance
-        for batch in batches(len(covariance), len(missing.subjects)):
+        for batch in _batches(len(covariance), len(missing.subjects)):
             yield missing.carried(covariance[batch], shifted[missing.subjects]).T
 
     def unseen_variance(self) -> Floats:
@@ -69,7 +69,7 @@ class Modelled:
             return np.zeros(len(missing.subjects))
         return missing.variances(self.assumptions["mar"].parameters.covariance[:1])[:, 0]
 
-    def diagnostics(self) -> dict[str, list[Row]]:
+    def diagnostics(self) -> dict[str, list[Facts]]:
         return self.tables
 
 
@@ -82,11 +82,11 @@ class Stored:
     missing: Bools
     primary: int
     values: Floats  # (replicates, missing cells), in the order of outcome[missing]
-    tables: dict[str, list[Row]]
+    tables: dict[str, list[Facts]]
 
     def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
         cells = np.flatnonzero(np.nonzero(self.missing)[1] == visit)
-        for batch in batches(len(self.values), len(cells)):
+        for batch in _batches(len(self.values), len(cells)):
             yield self.values[batch, cells]
 
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
@@ -97,11 +97,11 @@ class Stored:
                 "imputations do not come with. Set delta.schedule to constant or cumulative."
             )
         own = shifted[subjects, self.primary].astype(float)
-        for batch in batches(len(self.values), len(own)):
+        for batch in _batches(len(self.values), len(own)):
             yield np.tile(own, (batch.stop - batch.start, 1))
 
     def unseen_variance(self) -> Floats:
         return np.zeros(self.missing[:, self.primary].sum())
 
-    def diagnostics(self) -> dict[str, list[Row]]:
+    def diagnostics(self) -> dict[str, list[Facts]]:
         return self.tables

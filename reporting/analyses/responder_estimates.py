@@ -9,8 +9,8 @@ from reporting.analyses.terms import as_matrix, subject_terms
 from reporting.errors import Refusal
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools
-from reporting.stats.design_products import distinct_rows
 from reporting.stats.inference import Replicates, plain
+from reporting.stats.repeats import distinct_rows
 from reporting.stats.responders.models import (
     Effects,
     LogisticModel,

@@ -12,9 +12,9 @@ from reporting.analyses.selection_setting import Setting
 from reporting.analyses.selection_sweep import gamma_sweeps
 from reporting.plan.schema import Analysis
 from reporting.stats.normal.model import Unfit
-from reporting.stats.selection.dropout import leaving
 from reporting.stats.selection.fits import fit_mar, standardise
 from reporting.stats.selection.readings import normality, unexplained_dropout
+from reporting.stats.visits import gaps_in, leaving
 from reporting.tables import Frames
 from reporting.trial.model import Trial, Variable
 
@@ -22,7 +22,7 @@ from reporting.trial.model import Trial, Variable
 def selection(trial: Trial, analysis: Analysis) -> Frames:
     """No tables unless someone has dropped out by the primary visit: gaps are missing at random."""
     leaves = leaving(~trial.missing)
-    models = tuple(dict.fromkeys(analysis.selection.models))
+    models = analysis.selection.models
     if analysis.kind != "continuous" or not models or not leaves[:, : trial.primary + 1].any():
         return {}
 
@@ -56,7 +56,7 @@ def selection(trial: Trial, analysis: Analysis) -> Frames:
         "note": "",
         "dropouts": int(leaves.sum()),
         "dropouts_determined": int(leaves.sum() - unexplained.sum()),
-        "gaps": int((trial.missing & (leaves.cumsum(axis=1) == 0)).sum()),
+        "gaps": int(gaps_in(~trial.missing).sum()),
         "visits": len(trial.visits),
         "residual_sd": setting.residual_sd(mar),
     } | asdict(check)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.arrays import Bools, Floats
 
 # Wider designs are mostly indicators (sites), whose zeros are worth skipping.
 WIDEST_DENSE = 16
@@ -84,22 +84,3 @@ def _disjoint_columns(matrix: Floats) -> Bools:
             chosen[term] = True
             taken |= filled[term]
     return chosen
-
-
-def independent_columns(matrix: Floats) -> Bools:
-    """(terms,): the columns that are not combinations of earlier ones."""
-    left = matrix.T @ matrix
-    size = np.diag(left).copy()
-    kept = np.zeros(len(left), bool)
-    for term in range(len(left)):
-        kept[term] = left[term, term] > 1e-11 * size[term]
-        if kept[term]:
-            left -= np.outer(left[term], left[term]) / left[term, term]
-    return kept
-
-
-def distinct_rows(matrix: Floats) -> tuple[Floats, Ints]:
-    """The distinct rows in order of appearance, and each row's position among them."""
-    positions: dict[bytes, int] = {}
-    position = np.array([positions.setdefault(row.tobytes(), len(positions)) for row in matrix], np.intp)
-    return matrix[np.unique(position, return_index=True)[1]], position

@@ -38,6 +38,11 @@ def plain(value: ArrayLike, se: ArrayLike, df: ArrayLike = np.inf) -> Estimate:
     return Estimate(values, errors.astype(float), dfs.astype(float), blank, blank)
 
 
+def between_variance(estimates: Floats) -> Floats:
+    """Over the last axis. Measured from the first imputation, so that equal estimates have exactly none."""
+    return np.asarray((estimates - estimates[..., :1]).var(axis=-1, ddof=1))
+
+
 def rubin(mean: Floats, within: Floats, between: Floats, count: int, complete_df: float) -> Estimate:
     """Rubin's rules with the degrees of freedom of Barnard and Rubin (1999)."""
     added = (1 + 1 / count) * between
@@ -63,9 +68,7 @@ class Replicates:
     complete_df: float = np.inf
 
     def pooled(self) -> Estimate:
-        # Measured from the first imputation, so that equal estimates have exactly no variance.
-        between = (self.estimates - self.estimates[..., :1]).var(axis=-1, ddof=1)
-        count = self.estimates.shape[-1]
+        between, count = between_variance(self.estimates), self.estimates.shape[-1]
         return rubin(
             self.estimates.mean(axis=-1), self.variances.mean(axis=-1), between, count, self.complete_df
         )

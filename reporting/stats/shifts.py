@@ -13,35 +13,9 @@ import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.inference import Estimate, Replicates, jackknife_covariance, plain, rubin
+from reporting.stats.least_squares import LeastSquares
 
 Pooling = Literal["rubin", "jackknife", "single"]
-
-
-@dataclass(frozen=True)
-class LeastSquares:
-    """A design, factorised once, and the combinations of its coefficients that are wanted."""
-
-    basis: Floats  # (subjects, rank), orthonormal
-    targets: Floats  # (targets, rank): from coordinates in the basis to each target; NaN if not estimable
-    intercepts: Floats  # (targets,): how far each moves when 1 is added to every outcome
-
-    @property
-    def df(self) -> int:
-        return int(self.basis.shape[0] - self.basis.shape[1])
-
-    @cached_property
-    def leverage(self) -> Floats:
-        return np.asarray((self.basis**2).sum(axis=1))
-
-
-def least_squares(design: Floats, targets: Floats) -> LeastSquares:
-    """`design` is (subjects, terms), the intercept first; `targets` is (targets, terms)."""
-    left, singular, right = np.linalg.svd(design, full_matrices=False)
-    kept = singular > 1e-10 * singular[0]
-    inside = targets @ right[kept].T
-    estimable = np.abs(inside @ right[kept] - targets).max(axis=1) <= 1e-7 * np.abs(targets).max(axis=1)
-    scaled = np.where(estimable[:, None], inside / singular[kept], np.nan)
-    return LeastSquares(left[:, kept], scaled, targets[:, 0])
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import statsmodels.api as sm
 from scipy.optimize import linprog, minimize
 from scipy.special import expit, logit
 
-from reporting.stats.design_products import Design, independent_columns
+from reporting.stats.design_products import Design
 from reporting.stats.logistic import binomial, covariance, fit_logistic, likelihood_ratio, maximise
+from reporting.stats.repeats import independent_columns
 
 
 def random_data(seed, rows=150, sites=0, fits=5, intercept=0.0):

@@ -12,14 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.normal.model import Model, Parameters, group_rows, reach
+from reporting.stats.normal.model import Model, Parameters
 from reporting.stats.normal.strategies import STRATEGIES
+from reporting.stats.repeats import group_rows
+from reporting.stats.visits import follow_up
 
 
 @dataclass(frozen=True)
 class _Pattern:
     rows: Ints  # positions among the subjects missing at the visit
-    reach: int
+    follow_up: int
     unknown: list[int]  # the gaps before the last observed visit, and the visit itself, in order
 
 
@@ -33,10 +35,10 @@ class MissingAtVisit:
         self._known = np.column_stack([np.nan_to_num(outcome), model.x[self.subjects]])
         self._z = model.z[self.subjects]
         seen = ~np.isnan(outcome)
-        reaches = reach(seen).tolist()
+        follow_ups = follow_up(seen).tolist()
         self._patterns = []
         for rows in group_rows(seen):
-            last = reaches[rows[0]]
+            last = follow_ups[rows[0]]
             gaps = np.flatnonzero(~seen[rows[0], :last]).tolist()
             self._patterns.append(_Pattern(rows, last, sorted({*gaps, visit})))
 
@@ -91,7 +93,7 @@ class MissingAtVisit:
             if not shifts.any():
                 continue
             # Each unknown's regression on the observed visits and the unknowns before it.
-            rows = marginals[pattern.reach][np.ix_(unknown, unknown)]
+            rows = marginals[pattern.follow_up][np.ix_(unknown, unknown)]
             for place in range(len(unknown) - 1, 0, -1):
                 rows[:place] -= rows[:place, place, None] / rows[place, place] * rows[place]
             target = unknown.index(self.visit)
@@ -99,10 +101,10 @@ class MissingAtVisit:
             gains[target] = 1
             for place in range(target, 0, -1):
                 gains[:place] -= gains[place] * rows[place, :place] / rows[place, place]
-            gaps = sum(visit < pattern.reach for visit in unknown)
+            gaps = sum(visit < pattern.follow_up for visit in unknown)
             moves[pattern.rows] = (
                 shifts[:, unknown[:gaps]] @ gains[:gaps]
-                + shifts[:, pattern.reach :] @ passed_on[pattern.reach :]
+                + shifts[:, pattern.follow_up :] @ passed_on[pattern.follow_up :]
             )
         return moves
 
@@ -111,14 +113,14 @@ class MissingAtVisit:
         marginals = self._marginal_precisions(covariance)
         for pattern in self._patterns:
             others = [gap for gap in pattern.unknown if gap != self.visit]
-            rows = marginals[pattern.reach][[*others, self.visit]]
+            rows = marginals[pattern.follow_up][[*others, self.visit]]
             for gap in others:
                 rows = rows[1:] - rows[1:, gap, None] / rows[0, gap] * rows[0]
             variance = 1 / rows[0, self.visit]
             yield pattern, rows[0] * variance, variance
 
     def _marginal_precisions(self, covariance: Floats) -> list[Floats]:
-        """By reach, the precision (visits, visits, sets) of the visits within it and the visit itself."""
+        """By length of follow-up, the precision (visits, visits, sets) of the visits within it and the visit itself."""
         marginals = [_sets_last(np.linalg.inv(covariance))]
         for visit in reversed(range(covariance.shape[-1])):
             precision = marginals[-1]

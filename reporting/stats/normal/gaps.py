@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
-from reporting.stats.normal.model import Model, Parameters, group_rows, reach
+from reporting.stats.batches import batches
+from reporting.stats.normal.model import Model, Parameters
+from reporting.stats.repeats import group_rows
+from reporting.stats.visits import follow_up
 
 # Subjects taken at a time, so that the work for all chains stays in the processor's cache.
 BLOCK = 256
@@ -24,7 +27,7 @@ class GapBlock:
     """Some subjects with gaps, in order of their last observed visit."""
 
     def __init__(self, model: Model) -> None:
-        last = reach(model.seen) - 1
+        last = follow_up(model.seen) - 1
         gap = model.gaps
         self._x, self._z = np.ascontiguousarray(model.x.T), np.ascontiguousarray(model.z.T)
         self._design = np.column_stack([model.x, model.z])
@@ -66,9 +69,9 @@ class GapBlock:
 
 def gap_blocks(model: Model) -> list[GapBlock]:
     counts = model.gaps.sum(axis=1)
-    order = np.lexsort([counts, reach(model.seen)])
+    order = np.lexsort([counts, follow_up(model.seen)])
     order = order[counts[order] > 0]
-    parts = (order[start : start + BLOCK] for start in range(0, len(order), BLOCK))
+    parts = (order[block] for block in batches(len(order), BLOCK))
     return [GapBlock(Model(model.x[rows], model.z[rows], model.outcome[rows])) for rows in parts]
 
 

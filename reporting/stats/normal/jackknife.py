@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.batches import batches
 from reporting.stats.normal.cross_products import CrossProducts
 from reporting.stats.normal.likelihood import Profile, entry_basis
-from reporting.stats.normal.model import Model, Parameters, Unfit, redundant_terms
+from reporting.stats.normal.model import REDUNDANT, Model, Parameters, Unfit
 from reporting.stats.normal.reml import Fit, fit_reml
 from reporting.stats.progress import Progress
+from reporting.stats.repeats import redundant_terms
 
 BATCH_VALUES = 2**20
 # The squared distance to a refit's optimum, in standard errors, at which it has converged.
@@ -63,8 +65,7 @@ def leave_each_out(fit: Fit) -> Jackknife:
 
 
 def _batches(subjects: Ints, values_each: int) -> list[Ints]:
-    size = max(1, BATCH_VALUES // values_each)
-    return [subjects[start : start + size] for start in range(0, len(subjects), size)]
+    return [subjects[batch] for batch in batches(len(subjects), BATCH_VALUES // values_each)]
 
 
 def _first_steps(fit: Fit) -> tuple[Floats, Floats, Bools]:
@@ -130,7 +131,7 @@ def _fit_afresh(model: Model, subject: int, start: Floats) -> Parameters:
     """A plain refit. A term that only this subject had, such as a site of one, drops out."""
     x, z, outcome = (np.delete(values, subject, axis=0) for values in (model.x, model.z, model.outcome))
     design = np.column_stack([x, z])
-    keep = ~redundant_terms(design.T @ design, len(design))
+    keep = ~redundant_terms(design.T @ design, REDUNDANT * len(design))
     keep_x, keep_z = np.split(keep, [x.shape[1]])
     try:
         found = fit_reml(Model(x[:, keep_x], z[:, keep_z], outcome), start).parameters

@@ -9,6 +9,11 @@ from typing import Self
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.repeats import redundant_terms
+from reporting.stats.visits import gaps_in
+
+# A subject's share of a standardised term's sum of squares that other terms must leave unexplained.
+REDUNDANT = 1e-10
 
 
 class Unfit(Exception):
@@ -61,8 +66,7 @@ class Model:
 
     @property
     def gaps(self) -> Bools:
-        """The missing cells that an observed one follows."""
-        return ~self.seen & (np.arange(self.visits) < reach(self.seen)[:, None])
+        return gaps_in(self.seen)
 
     @property
     def visits(self) -> int:
@@ -77,41 +81,16 @@ class Model:
         return Model(self.x, self.z, self.outcome - centre.means(self.x, self.z))
 
 
-def group_rows(keys: Bools | Ints) -> list[Ints]:
-    """The positions of each distinct row, the groups in sorted order."""
-    if not len(keys):
-        return []
-    order = np.lexsort(keys.T[::-1])
-    ordered = keys[order]
-    return np.split(order, np.flatnonzero((ordered[1:] != ordered[:-1]).any(axis=1)) + 1)
-
-
-def reach(seen: Bools) -> Ints:
-    """How many visits there are up to and including the last observed one."""
-    return np.asarray((seen * np.arange(1, seen.shape[-1] + 1)).max(axis=-1))
-
-
 def require_estimable(model: Model) -> None:
     seen = model.seen
     within = np.zeros((model.z.shape[1],) * 2)
     for visit, rows in enumerate(seen.T):
         x, z = model.x[rows], model.z[rows]
         xx, xz = x.T @ x, x.T @ z
-        for term in np.flatnonzero(redundant_terms(xx, len(seen))).tolist():
+        for term in np.flatnonzero(redundant_terms(xx, REDUNDANT * len(seen))).tolist():
             raise Unfit("too few outcomes are observed to estimate an effect", visits=(visit,), term=term)
         within += z.T @ z - xz.T @ np.linalg.solve(xx, xz)
-    for term in np.flatnonzero(redundant_terms(within, len(seen))).tolist():
+    for term in np.flatnonzero(redundant_terms(within, REDUNDANT * len(seen))).tolist():
         raise Unfit("too few outcomes are observed to estimate an effect", term=model.x.shape[1] + term)
     for pair in np.argwhere(~(seen.T @ seen)).tolist():
         raise Unfit("two visits are never both observed, so their covariance is unknown", visits=tuple(pair))
-
-
-def redundant_terms(cross_products: Floats, subjects: int) -> Bools:
-    """The terms that earlier ones determine. The terms are standardised over that many subjects."""
-    remaining, tolerance = cross_products.copy(), 1e-10 * subjects
-    redundant = np.zeros(len(remaining), bool)
-    for column, row in enumerate(remaining):
-        redundant[column] = row[column] <= tolerance
-        if not redundant[column]:
-            remaining[column + 1 :] -= np.outer(row[column + 1 :] / row[column], row)
-    return redundant

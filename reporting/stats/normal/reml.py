@@ -50,11 +50,11 @@ def fit_reml(model: Model, start: Floats | None = None) -> Fit:
     # Newton's step costs the cube of the coefficients for each entry, so with very many it comes last.
     near = 0.1 if len(profile.information) < 400 else TOLERANCE / 10
     for iteration in range(MAX_ITERATIONS):
-        step = _uphill(profile.expected_information, profile.score)
+        step = _newton_step(profile.expected_information, profile.score)
         # Scoring crawls where the expected information is far from the observed, so it gets few turns.
         if step @ profile.score < near or iteration >= 20:
             curved = curvature(profile)
-            step = _uphill(curved.information, profile.score)
+            step = _newton_step(curved.information, profile.score)
             if step @ profile.score < TOLERANCE:
                 if np.linalg.eigvalsh(curved.information)[0] < FLAT:
                     raise Unfit("the observed outcomes are too few to determine its covariance")
@@ -71,7 +71,7 @@ def fit_reml(model: Model, start: Floats | None = None) -> Fit:
     raise Unfit(f"its likelihood had reached no maximum after {MAX_ITERATIONS} iterations")
 
 
-def _uphill(information: Floats, score: Floats) -> Floats:
+def _newton_step(information: Floats, score: Floats) -> Floats:
     """Newton's step, turned round along any direction in which the likelihood curves upwards."""
     sizes, directions = np.linalg.eigh(information)
     return np.asarray(directions @ (score @ directions / np.maximum(np.abs(sizes), FLAT)))

@@ -11,7 +11,8 @@ import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.normal.gaps import gap_blocks
-from reporting.stats.normal.model import Model, Parameters, reach
+from reporting.stats.normal.model import Model, Parameters
+from reporting.stats.visits import follow_up
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Sampler:
         model = replace(model, outcome=model.outcome[:, self._order])
         self._scale, self._terms = prior.scale[np.ix_(self._order, self._order)], model.x.shape[1]
         seen, visits = model.seen, np.arange(model.visits)
-        last = reach(seen) - 1
+        last = follow_up(seen) - 1
         design, outcome = np.column_stack([model.x, model.z]), np.nan_to_num(model.outcome)
         gapped = model.gaps.any(axis=1)
 
@@ -99,7 +100,7 @@ class Sampler:
 def _fewest_gaps(model: Model) -> Ints:
     """The regressions may take the visits in any order. One that few subjects attend is better last."""
     orders = [np.arange(model.visits), np.argsort(-model.seen.sum(axis=0), kind="stable")]
-    return min(orders, key=lambda order: int(reach(model.seen[:, order]).sum()))
+    return min(orders, key=lambda order: int(follow_up(model.seen[:, order]).sum()))
 
 
 def _reordered(state: Parameters, order: Ints) -> Parameters:

@@ -12,9 +12,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.design_products import Design, distinct_rows
+from reporting.stats.batches import batches
+from reporting.stats.design_products import Design
 from reporting.stats.logistic import Likelihood, binomial, maximise, softplus
+from reporting.stats.repeats import distinct_rows
 from reporting.stats.responders.posterior import Posterior, posterior, prior_precision
+from reporting.stats.visits import follow_up, gaps_in
 
 FEWEST_CHAINS = 40
 MOST_SHARING = 4
@@ -40,9 +43,8 @@ def draw_chained(
     outcome: Floats, design: Floats, visit: int, count: int, rng: np.random.Generator
 ) -> ChainedDraws:
     """`outcome` is (subjects, visits) of 1, 0 or NaN; `design` is (subjects, terms), its intercept first."""
-    missing, visits = np.isnan(outcome), np.arange(outcome.shape[1])
-    last = np.where(missing, -1, visits).max(axis=1)
-    gaps = missing & (visits < last[:, None])
+    missing = np.isnan(outcome)
+    last, gaps = follow_up(~missing) - 1, gaps_in(~missing)
     chains, cycles = _schedule(gaps, last, count, design.shape[1])
     states = np.tile(outcome == 1, (max(chains, 1), 1, 1))
     states[:, gaps] = rng.random((len(states), gaps.sum())) < np.nanmean(outcome, axis=0)[np.nonzero(gaps)[1]]
@@ -80,9 +82,10 @@ def _imputations(
     rng: np.random.Generator,
 ) -> Floats:
     """Each draws its own coefficients, gaps and dropouts, starting from one of the chains."""
-    size = max(1, BATCH_VALUES // (states[0].size + subjects.design.shape[1] ** 2))
+    size = BATCH_VALUES // (states[0].size + subjects.design.shape[1] ** 2)
     latent = []
-    for chains in np.split(np.arange(count) % len(states), range(size, count, size)):
+    for batch in batches(count, size):
+        chains = np.arange(batch.start, batch.stop) % len(states)
         coefficients = [fit.draw(chains, rng, corrected=True) for fit in fits]
         latent.append(_redraw(states[chains], coefficients, subjects, rng)[visit])
     return np.concatenate(latent)

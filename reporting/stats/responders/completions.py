@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
+from reporting.stats.batches import batches
 from reporting.stats.design_products import Design
 from reporting.stats.responders.models import (
     Effects,
@@ -84,15 +85,14 @@ class Completions:
         added = (self._by_row(arm, imputed.responds(delta, imputations)) for arm, (imputed, delta) in arms)
         return np.asarray(sum(added, self._observed))
 
-    def _batches(self, width: int, values: int) -> list[slice]:
-        size = max(1, values // max(width, 1))
-        return [slice(start, start + size) for start in range(0, self.count, size)]
-
     def refit(self, deltas: Floats) -> dict[str, Effects]:
         """The analysis of every imputation."""
-        batches = self._batches(self.model.design.rows + sum(map(len, self._rows)), 2_000_000)
+        size = 2_000_000 // (self.model.design.rows + sum(map(len, self._rows)))
         return stack_effects(
-            [analyse_distinct(self.model, self.responders(deltas, each)) for each in batches]
+            [
+                analyse_distinct(self.model, self.responders(deltas, each))
+                for each in batches(self.count, size)
+            ]
         )
 
     @cached_property
@@ -101,7 +101,7 @@ class Completions:
 
     def _summarise(self, arm: int, delta: float) -> tuple[Floats, Floats]:
         design, sums, totals = self._designs[arm], np.zeros(len(self._rows[arm])), []
-        for batch in self._batches(len(sums), 100_000):
+        for batch in batches(self.count, 100_000 // max(len(sums), 1)):
             responds = self.imputed[arm].responds(delta, batch).astype(float)
             sums += np.ones(len(responds)) @ responds
             totals.append(design.totals(responds))

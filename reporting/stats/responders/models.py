@@ -9,8 +9,10 @@ from typing import Protocol
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.design_products import Design, distinct_rows, independent_columns
+from reporting.stats.batches import batches
+from reporting.stats.design_products import Design
 from reporting.stats.logistic import Likelihood, binomial, chance_of, covariance, maximise
+from reporting.stats.repeats import distinct_rows, independent_columns
 
 BATCH_VALUES = 100_000  # keeps the working arrays in the processor's cache
 
@@ -56,8 +58,8 @@ def count_by_row(model: ResponderModel, chosen: Bools) -> Floats:
 def analyse_distinct(model: ResponderModel, responders: Floats) -> dict[str, Effects]:
     """`model.analyse`, in batches, and once for equal data sets."""
     distinct, position = distinct_rows(responders)
-    size = max(1, BATCH_VALUES // (model.design.rows + model.design.terms**2))
-    parts = [model.analyse(distinct[start : start + size]) for start in range(0, len(distinct), size)]
+    size = BATCH_VALUES // (model.design.rows + model.design.terms**2)
+    parts = [model.analyse(distinct[batch]) for batch in batches(len(distinct), size)]
     return {measure: effects[position] for measure, effects in stack_effects(parts).items()}
 
 

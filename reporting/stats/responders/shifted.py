@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats
-from reporting.stats.design_products import distinct_rows
-from reporting.stats.inference import Estimate, Replicates, rubin
+from reporting.stats.batches import batches
+from reporting.stats.inference import Estimate, Replicates, between_variance, rubin
+from reporting.stats.repeats import distinct_rows
 from reporting.stats.responders.completions import Completions
-from reporting.stats.responders.shortcut import Shortcut, spread
+from reporting.stats.responders.shortcut import Shortcut
 from reporting.stats.tipping import Criterion
 
 # Work is counted in rows fitted: what any shift may take, what a curved one may, and one at a tipping point.
@@ -83,7 +84,7 @@ class ResponderEffect:
 
     def _refit_moments(self, deltas: Floats) -> Floats:
         each = self._refit(deltas)
-        return np.array([each.estimates.mean(), each.variances.mean(), spread(each.estimates)])
+        return np.array([each.estimates.mean(), each.variances.mean(), between_variance(each.estimates)])
 
     def _pooled(self, moments: Floats) -> Estimate:
         mean, within, between = moments.reshape(-1, 3).T
@@ -98,9 +99,8 @@ class ResponderEffect:
         """`in_full` marks cells to refit, whatever the shortcut would do."""
         cells = [deltas.tobytes() for deltas in self._deltas(shifts)]
         new = list(dict.fromkeys(cell for cell in cells if cell not in self._moments))
-        size = max(1, WORK_A_BATCH // ((self.refitted + 2) * self._work_a_fit + self.completions.count))
-        for start in range(0, len(new), size):
-            batch = new[start : start + size]
+        size = WORK_A_BATCH // ((self.refitted + 2) * self._work_a_fit + self.completions.count)
+        for batch in (new[part] for part in batches(len(new), size)):
             moments = self._moments_at(np.array([np.frombuffer(cell) for cell in batch]))
             self._moments.update(zip(batch, moments, strict=True))
         found = np.array([self._moments[cell] for cell in cells])

@@ -8,7 +8,7 @@ and their own average, and added back. In the largest trials it is so slight tha
 import numpy as np
 
 from reporting.stats.arrays import Floats
-from reporting.stats.inference import Replicates
+from reporting.stats.inference import Replicates, between_variance
 from reporting.stats.responders.completions import Completions
 from reporting.stats.responders.models import analyse_distinct
 
@@ -16,16 +16,11 @@ from reporting.stats.responders.models import analyse_distinct
 ERROR_SHARE = 0.1
 
 
-def spread(estimates: Floats) -> Floats:
-    # Measured from the first imputation, so that equal estimates have exactly no variance.
-    return np.asarray((estimates - estimates[..., :1]).var(axis=-1, ddof=1))
-
-
 class Shortcut:
     def __init__(self, completions: Completions, measure: str, arm: int, unshifted: Replicates) -> None:
         self.completions, self.measure, self.arm = completions, measure, arm
         (line,), (variance,) = self.lines(np.zeros((1, len(completions.imputed))))
-        self._between = max(float(spread(unshifted.estimates)), 1e-20)
+        self._between = max(float(between_variance(unshifted.estimates)), 1e-20)
         self._bias = unshifted.estimates.mean() - line.mean()
         self._variance_ratio = unshifted.variances.mean() / variance
         self.refits_needed = (
@@ -46,7 +41,7 @@ class Shortcut:
     def moments(self, deltas: Floats, refitted: int) -> Floats:
         """(cells, 3): the mean estimate, and the variances within and between imputations."""
         lines, within = self.lines(deltas)
-        mean, between = lines.mean(axis=1), spread(lines)
+        mean, between = lines.mean(axis=1), between_variance(lines)
         if not refitted:
             # Curvature acts in proportion to the scatter between imputations.
             share = between / self._between if self._between > 1e-20 else 0
@@ -61,5 +56,5 @@ class Shortcut:
         scale = (1 - 1 / self.completions.count) / (1 - 1 / refitted)
         mean += scale * (values[:, :-1].mean(axis=1) - values[:, -1])
         within = within * (variances[:, :-1].mean(axis=1) / variances[:, -1]) ** scale
-        missed = spread(values[:, :-1]) - spread(lines[:, :refitted])
+        missed = between_variance(values[:, :-1]) - between_variance(lines[:, :refitted])
         return np.column_stack([mean, within, np.maximum(between + missed, between / 2)])

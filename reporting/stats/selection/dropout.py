@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.design_products import independent_columns
-from reporting.stats.normal.model import reach
+from reporting.stats.repeats import independent_columns
 from reporting.stats.selection.cells import CellDesign
 from reporting.stats.selection.outcomes import Outcomes
+from reporting.stats.visits import leaving
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class Dropout:
     design: CellDesign  # varying: the last observed outcome, then the intercept
     estimable: Bools  # (coefficients,)
     rank: int  # also counts the coefficients that separation takes to infinity
-
-
-def leaving(seen: Bools) -> Bools:
-    """(subjects, visits): the visit after each subject's last observed one."""
-    return np.asarray(np.arange(seen.shape[1]) == reach(seen)[:, None])
 
 
 def dropout_model(outcomes: Outcomes, terms: Sequence[Floats]) -> Dropout:

@@ -9,10 +9,11 @@ from scipy.special import ndtri
 from reporting.stats.arrays import Bools, Floats
 from reporting.stats.normal.model import Model
 from reporting.stats.normal.reml import fit_reml
-from reporting.stats.selection.dropout import dropout_model, leaving
+from reporting.stats.selection.dropout import dropout_model
 from reporting.stats.selection.likelihood import SelectionModel
 from reporting.stats.selection.newton import Maximum, maximise
 from reporting.stats.selection.outcomes import Outcomes
+from reporting.stats.visits import leaving
 
 # Values of gamma on the standard scale. They are correlations of 0, ±0.45 and ±0.83 in Heckman's terms.
 STARTS = (0.0, -0.5, 0.5, -1.5, 1.5)

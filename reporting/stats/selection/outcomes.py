@@ -10,7 +10,8 @@ import numpy as np
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.normal.cross_products import CrossProducts
 from reporting.stats.normal.likelihood import entry_basis
-from reporting.stats.normal.model import Model, group_rows
+from reporting.stats.normal.model import Model
+from reporting.stats.repeats import group_rows
 from reporting.stats.selection.cells import CellDesign
 
 

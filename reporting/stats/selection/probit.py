@@ -15,7 +15,7 @@ _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
 
 @dataclass(frozen=True)
-class Term:
+class LogChance:
     """A log chance for each of some cells, as a function of k quantities."""
 
     value: Floats  # (cells,)
@@ -30,7 +30,7 @@ def log_probit(x: Floats) -> tuple[Floats, Floats, Floats]:
     return value, first, -first * (x + first)
 
 
-def leaving_linear(rest: Floats, mean: Floats, variance: Floats, slope: Floats) -> Term:
+def leaving_linear(rest: Floats, mean: Floats, variance: Floats, slope: Floats) -> LogChance:
     """log E Φ(rest + slope y), with y normal. Derivatives are in the order of the arguments."""
     shrink = 1 / np.sqrt(1 + slope**2 * variance)
     x = (rest + slope * mean) * shrink
@@ -45,10 +45,10 @@ def leaving_linear(rest: Floats, mean: Floats, variance: Floats, slope: Floats) 
     curvature[[2, 3], [3, 2]] -= x * slope * shrink**2
     curvature[3, 3] -= x * variance * shrink**2
     value, first, second = log_probit(x)
-    return Term(value, first * gradient, second * gradient[:, None] * gradient + first * curvature)
+    return LogChance(value, first * gradient, second * gradient[:, None] * gradient + first * curvature)
 
 
-def leaving_curved(rest: Floats, mean: Floats, variance: Floats, slope: Floats, bend: Floats) -> Term:
+def leaving_curved(rest: Floats, mean: Floats, variance: Floats, slope: Floats, bend: Floats) -> LogChance:
     """log E Φ(rest + slope y + bend y²), by quadrature. Derivatives are in the order of the arguments."""
     sd = np.sqrt(variance)
     zero = np.zeros_like(sd)
@@ -79,4 +79,4 @@ def leaving_curved(rest: Floats, mean: Floats, variance: Floats, slope: Floats, 
     curvature[[2, 3], [3, 2]] = first[1] / (2 * sd)
     curvature[[2, 4], [4, 2]] = first[1] * mean / sd + first[2]
     curvature += np.einsum("aic,ajc->ijc", jacobian, np.einsum("abc,bjc->ajc", second, jacobian))
-    return Term(np.log(chance), np.einsum("ac,aic->ic", first, jacobian), curvature)
+    return LogChance(np.log(chance), np.einsum("ac,aic->ic", first, jacobian), curvature)
