@@ -120,7 +120,7 @@ class MissingAtVisit:
             yield pattern, rows[0] * variance, variance
 
     def _marginal_precisions(self, covariance: Floats) -> list[Floats]:
-        """By length of follow-up, the precision (visits, visits, sets) of the visits within it and the visit itself."""
+        """By follow-up, the precision (visits, visits, sets) of the visits within it and of this one."""
         marginals = [_sets_last(np.linalg.inv(covariance))]
         for visit in reversed(range(covariance.shape[-1])):
             precision = marginals[-1]
