@@ -11,10 +11,10 @@ from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.inference import Estimate, plain
 from reporting.stats.progress import Progress
 from reporting.stats.roots import Search, nearest_root
-from reporting.stats.selection.fits import Profile
+from reporting.stats.selection.fits import GammaProfile
 from reporting.stats.selection.newton import Maximum
 from reporting.stats.selection.readings import chances, unexplained_dropout
-from reporting.stats.tipping import TippingPoint, status_of
+from reporting.stats.tipping import TippingPoint, made_by_interval, status_of
 from reporting.tables import Frames
 
 # At 4 the outcome explains 94% of what the other terms leave of the latent variable. Little changes beyond.
@@ -38,7 +38,7 @@ class _Sweep:
     """Gamma acts on the `swept` subjects."""
 
     def __init__(self, setting: Setting, mar: Maximum, swept: Bools) -> None:
-        self.setting, self.swept, self.profile = setting, swept, Profile(mar, swept)
+        self.setting, self.swept, self.profile = setting, swept, GammaProfile(mar, swept)
         point = mar.model.at(mar.parameters)
         self.under_mar = point.expected_outcomes()
         self.leavers = unexplained_dropout(point)[:, : setting.trial.primary + 1].any(axis=1)
@@ -95,8 +95,7 @@ class _Sweep:
         both = self._effect(np.array([0.0, root]), arm)
         start = float(test.clearance(both)[0])
         point = TippingPoint(status_of(start, root), root, estimate=both.value[1], se=both.se[1])
-        lost_by_estimate = test.benefit * (both.value[0] - both.value[1])
-        return replace(point, by_interval=bool(start != 0 and lost_by_estimate / start < 0.5))
+        return replace(point, by_interval=made_by_interval(test, start, both.value[1] - both.value[0]))
 
     def _reading(self, gamma: float) -> dict[int, dict[str, float]]:
         """By compared arm: what gamma means for the chance of leaving, and for the missing outcomes' mean."""

@@ -58,6 +58,11 @@ def status_of(clearance: float, root: float) -> Status:
     return "never_tips" if np.isnan(root) else "tips"
 
 
+def made_by_interval(criterion: Criterion, clearance: float, moved: float) -> bool:
+    """Whether the estimate, which `moved` on the way to the root, used up less than half the clearance."""
+    return bool(clearance != 0 and -criterion.benefit * moved / clearance < 0.5)
+
+
 def tipping_point(
     effect: ShiftedEffect, direction: Floats, criterion: Criterion, search: Search, change: float
 ) -> TippingPoint:
@@ -89,7 +94,6 @@ def tipping_point(
     error = _monte_carlo_error(effect.replicates(root * direction), criterion)
     reach = error * 2 * step / abs(after - before) if after != before else np.nan
     estimate = float(around.value[1])
-    lost_by_estimate = criterion.benefit * (start.value[0] - estimate)
     return TippingPoint(
         status,
         root,
@@ -97,7 +101,7 @@ def tipping_point(
         root + reach,
         float(np.exp(estimate)) if criterion.ratio else estimate,
         float(around.se[1]),
-        by_interval=bool(clearance != 0 and lost_by_estimate / clearance < 0.5),
+        by_interval=made_by_interval(criterion, clearance, estimate - start.value[0]),
         to_change=to_change,
         to_margin=to_margin,
     )

@@ -22,7 +22,7 @@ def test_the_published_schema_is_current():
 
 @pytest.mark.parametrize("path", [ROOT / "config.yaml", *sorted(ROOT.glob("examples/**/*.yaml"))])
 def test_it_accepts_the_bundled_plans(path):
-    VALIDATOR.validate(yaml.safe_load(path.read_text(encoding="utf-8")))
+    assert not list(VALIDATOR.iter_errors(yaml.safe_load(path.read_text(encoding="utf-8"))))
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def test_it_accepts_the_bundled_plans(path):
     ],
 )
 def test_it_accepts_what_the_loader_accepts(keys):
-    VALIDATOR.validate(plan_keys(**keys))
-    VALIDATOR.validate(parse_plan(plan_keys(**keys), ".").model_dump(mode="json"))
+    assert not list(VALIDATOR.iter_errors(plan_keys(**keys)))
+    assert not list(VALIDATOR.iter_errors(parse_plan(plan_keys(**keys), ".").model_dump(mode="json")))
 
 
 @pytest.mark.parametrize(

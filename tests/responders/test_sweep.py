@@ -12,6 +12,7 @@ from reporting.plan.schema import Outcome
 from reporting.stats.responders.shifted import ResponderEffect
 from reporting.stats.tipping import Criterion
 from reporting.trial.model import Variable
+from tests.support.refits import completed, one
 from tests.support.responders import completions, responder_trial
 
 FEW = {"count": 20}
@@ -139,6 +140,24 @@ def test_the_conclusion_changes_at_the_tipping_point(test):
     grid = swept(trial, analysis.model_copy(update={"delta": around}))["delta_grid"]
     assert grid.verdict.tolist() == ["inconclusive", "favourable"]
     assert grid.lower[0] < analysis.test.margin < grid.lower[1]
+
+
+@pytest.mark.parametrize("kind", ["yes_no", "threshold"])
+def test_yardsticks_follow_their_definitions(kind):
+    trial, analysis = responder_trial(5, kind, subjects=300, dropout=0.4, imputation=FEW, delta=ONE_WAY)
+    size = one(swept(trial, analysis)["responder_yardsticks"], sweep="delta")
+    delta, cut, outcome = size["delta"], 0 if kind == "yes_no" else 0.3, trial.outcome[:, 0]
+    drawn = completed(trial, stages.impute(trial, analysis, 1, "test"))
+    drawn = drawn[:, trial.missing[:, 0] & (trial.arm == 1)]
+    if kind == "yes_no":
+        assert np.log(size["odds_factor"]) == pytest.approx(delta)
+    else:
+        assert size["observed_sds"] == pytest.approx(-delta / np.nanstd(outcome, ddof=1))
+    for name, shift in (("mar", 0), ("implied", delta)):
+        assert size[f"{name}_rate"] == pytest.approx((drawn + shift >= cut).mean())
+        assert size[f"{name}_responders"] == pytest.approx((drawn + shift >= cut).sum(axis=1).mean())
+    for name, arm in (("observed_rate", 1), ("control_observed_rate", 0)):
+        assert size[name] == pytest.approx((outcome[~trial.missing[:, 0] & (trial.arm == arm)] >= 0.3).mean())
 
 
 def test_a_margin_applies_only_to_measures_on_its_own_scale():

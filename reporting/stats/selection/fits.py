@@ -53,7 +53,7 @@ def fit_mar(data: Standardised, terms: Sequence[Floats]) -> Maximum:
     return maximise(model, start, model.free(gamma=False))
 
 
-class Profile:
+class GammaProfile:
     """The maximum at any fixed gamma. Each is reached from the nearest one already found."""
 
     def __init__(self, mar: Maximum, swept: Bools | None = None, *, rough: bool = False) -> None:
@@ -96,7 +96,7 @@ class FreeFit:
 
 def starting_points(mar: Maximum, gammas: Sequence[float] = STARTS) -> list[Floats]:
     """Near the maximum at each gamma, so that a start is not thrown off by its other parameters."""
-    profile = Profile(mar, rough=True)
+    profile = GammaProfile(mar, rough=True)
     return [profile.at(gamma).parameters for gamma in gammas]
 
 
