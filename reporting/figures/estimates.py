@@ -69,7 +69,7 @@ def imputed(tables: Tables, names: Terms) -> Iterator[Figure]:
     if not rows:
         return
     labels = [wrapped(f"{row.arm}, {row.source} (n\xa0=\xa0{row.subjects:,.0f})", 3) for row in rows]
-    figure, (axes,) = panels(1, min(7.5, 0.7 + (0.06 + LINE * lines_in(labels)) * len(rows)))
+    figure, (axes,) = panels(1, min(7.5, 0.7 + 1.35 * LINE * lines_in(labels) * len(rows)))
     places = [position + 0.5 * names.arms.index(row.arm) for position, row in enumerate(rows)]
     for y, row in zip(places, rows, strict=True):
         fill = "white" if row.source == "observed" else BAND
