@@ -8,6 +8,7 @@ import pandas as pd
 from reporting.analyses.delta import multipliers
 from reporting.analyses.imputations import Imputations
 from reporting.plan.schema import Analysis
+from reporting.stats.arrays import Floats
 from reporting.stats.shifts import ShiftedFits
 from reporting.tables import Frames
 from reporting.trial.model import Trial
@@ -30,6 +31,21 @@ def spread(mar: ShiftedFits, trial: Trial, imputations: Imputations) -> Spread:
     return Spread(float(np.sqrt(total / (subjects - 1))), float(np.sqrt(residual / mar.model.df)))
 
 
+def _jumps_at_one_visit(trial: Trial, analysis: Analysis) -> Floats:
+    """(arms,): how far jump to reference would move each effect, or NaN where only running it can tell.
+
+    At one visit it takes from each imputed outcome its arm's coefficient in the imputation model.
+    """
+    missing, arms = trial.missing[:, 0], len(trial.arms)
+    retrieved = (trial.after_event & ~trial.missing).any()
+    if len(trial.visits) > 1 or retrieved or analysis.has_margin or trial.supplied is not None:
+        return np.full(arms, np.nan)
+    design = trial.design(*trial.covariates, *trial.auxiliaries)
+    coefficients = np.linalg.lstsq(design[~missing], trial.outcome[~missing, 0])[0]
+    lost = coefficients[trial.arm] * (trial.after_event[:, 0] & (trial.arm > 0))
+    return np.asarray(np.linalg.lstsq(trial.design(*trial.covariates), -lost)[0][:arms], dtype=float)
+
+
 def yardsticks(
     trial: Trial, analysis: Analysis, fits: dict[str, ShiftedFits], sds: Spread, points: pd.DataFrame
 ) -> Frames:
@@ -42,6 +58,8 @@ def yardsticks(
     shifted = multipliers(trial, analysis.delta)[:, trial.primary] > 0
     low, high = analysis.outcome.range or (-np.inf, np.inf)
 
+    jumps = _jumps_at_one_visit(trial, analysis)
+
     rows = []
     for point in points[(points.strategy == "mar") & points.value.notna()].to_dict("records"):
         arm, delta = trial.arms.index(point["arm"]), point["value"]
@@ -50,7 +68,7 @@ def yardsticks(
         effect, slope = mar.averaged(mar.estimates[:, arm])[[0, 1 + moved_arm]]
         mean_shift = delta * weights[in_arm & shifted].mean()
         implied = outcome[in_arm & shifted].mean() + mean_shift
-        j2r = fits["j2r"].effect(arm).unshifted().value[0] if "j2r" in fits else np.nan
+        j2r = fits["j2r"].effect(arm).unshifted().value[0] if "j2r" in fits else effect + jumps[arm]
         rows.append(
             {
                 "sweep": point["sweep"],

@@ -206,3 +206,13 @@ def test_units_and_origin_change_results_by_that_factor_alone(factor, origin):
     in_units = before["tipping_points"].sweep.str.startswith("delta")
     expected = before["tipping_points"].value * np.where(in_units, factor, 1)
     assert after["tipping_points"].value.to_numpy() == pytest.approx(expected, rel=1e-5)
+
+
+def test_at_one_visit_the_jump_to_reference_yardstick_needs_no_run_of_that_strategy():
+    def deltas(*strategies):
+        imputation = {"method": "conditional_mean", "strategies": strategies}
+        made = random_trial(3, visits=1, arms=3, auxiliaries=1, imputation=imputation)
+        imputations = stages.impute(made.trial, made.analysis, 1, "primary")
+        return stages.sweep(made.trial, made.analysis, imputations)["yardsticks"].j2r_delta
+
+    np.testing.assert_allclose(deltas("mar"), deltas("mar", "j2r"), equal_nan=False)
