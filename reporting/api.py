@@ -44,6 +44,10 @@ def analyse(
     """
     given = {"data": data, "subjects": subjects, "imputation": imputations}
     frames = {section: frame for section, frame in given.items() if frame is not None}
+    if not all(isinstance(frame, pd.DataFrame) for frame in frames.values()):
+        raise Refusal("Data must be a pandas DataFrame. To read a file, pass None and name it in the keys.")
+    if not isinstance(keys, Mapping) or "analyses" in keys:
+        raise Refusal('The keys must be a dict for one analysis, such as plan["analyses"]["primary"].')
     stand_ins = {section: f"the {section} DataFrame" for section in frames}
     sections = {
         section: _with_file(keys.get(section, {}), stand_in) for section, stand_in in stand_ins.items()

@@ -10,12 +10,14 @@ import pandas as pd
 from reporting.errors import Refusal
 from reporting.plan import limits
 from reporting.plan.matching import tidy
+from reporting.plan.text import decoded
 
 ENCODING_ADVICE = (
     "Save the file as UTF-8, or give its encoding (beside file in the plan, or --encoding for init). "
     "Excel and SAS on Windows write encoding: cp1252 in Western Europe and the Americas, cp1250 in Central "
     "Europe, cp1251 for Cyrillic, cp1254 for Turkish, cp932 for Japanese and gbk for Chinese."
 )
+_READ_SAS_ZERO = 16.0**-65  # what pandas.read_sas makes of a zero in a transport file
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def spelled(cell: object) -> str:
     """A cell as text. A whole number has no `.0`, so that every format spells it alike."""
     if isinstance(cell, float):
         return "" if cell != cell else repr(float(cell) + 0.0).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return decoded(cell)
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
 
 
@@ -91,7 +95,8 @@ def _float_or_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
         return pd.Series(column.to_numpy(np.float32, na_value=np.nan).astype(str).astype(float))
     # Whole numbers too long for a float are identifiers, and must keep every digit.
     if kind == "f" or (kind in "iu" and not (column.abs() > 2**53).any()):
-        return pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+        values = column.to_numpy(np.float64, na_value=np.nan)
+        return pd.Series(np.where(values == _READ_SAS_ZERO, 0.0, values))
     cells = [None if isinstance(cell, str) and not cell else cell for cell in column.tolist()]
     if all(
         cell is None or type(cell) is float or (type(cell) is int and abs(cell) <= 2**53) for cell in cells

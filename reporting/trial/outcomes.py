@@ -48,6 +48,8 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
         outcome[subject, visit + offset] = values
     if analysis.kind == "yes_no":
         check_two_valued(analysis, [column for column in columns if column])
+    elif analysis.outcome.responder:
+        _check_threshold(analysis.outcome.responder, outcome[~np.isnan(outcome)])
     seen = (~np.isnan(outcome)).sum(axis=1)
     complete, unseen = int((seen == outcome.shape[1]).sum()), int((seen == 0).sum())
     counts = (
@@ -73,6 +75,19 @@ def outcome_values(analysis: Analysis, column: Column) -> Floats:
     named = (responder.equals, *responder.others)
     found = column.categories(missing_codes(analysis, column)).without_missing_marks(named)
     return np.where(found.cells < 0, np.nan, found.positions(named) == 0)
+
+
+def _check_threshold(responder: Responder, observed: Floats) -> None:
+    """A threshold beyond every outcome is in other units, or meant for another column."""
+    threshold = responder.at_most if responder.at_least is None else responder.at_least
+    if threshold is None or not len(observed):
+        return
+    low, high = observed.min(), observed.max()
+    if max(low - threshold, threshold - high) > 1e-6 * (high - low):
+        raise Refusal(
+            f"outcome.responder: the outcomes run from {low:.4g} to {high:.4g}, so a threshold of "
+            f"{threshold:g} puts them all on one side. Check its sign and units, and outcome.column."
+        )
 
 
 def check_two_valued(analysis: Analysis, columns: list[Column], need_response: bool = True) -> None:

@@ -127,3 +127,12 @@ def test_the_manuals_examples_run(monkeypatch, capsys):
         exec(code, names)
     assert "0.64" in capsys.readouterr().out
     assert 200 < names["women"].tables["missingness"].query("visit == 'Week 8'").n.sum() < 300
+
+
+@pytest.mark.parametrize(
+    ("data", "keys", "message"),
+    [("trial.csv", KEYS, "DataFrame"), (None, "plan.yaml", "a dict"), (None, {"analyses": {}}, "a dict")],
+)
+def test_a_path_or_a_whole_plan_is_explained(data, keys, message):
+    with pytest.raises(Refusal, match=message):
+        analyse(data, keys)

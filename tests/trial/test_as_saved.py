@@ -184,3 +184,8 @@ def test_a_99_among_ages_is_an_age():
 def test_a_value_outside_the_range_is_refused():
     message = refusal(from_frames, with_cells("CHG", {4: 53}), outcome__range=[-52, 52])
     assert '"53" in row 5, outside outcome.range (-52 to 52)' in message
+
+
+@pytest.mark.parametrize("responder", [{"at_most": -50}, {"at_least": -50}, {"at_least": 50}])
+def test_a_threshold_in_other_units_is_refused(responder):
+    assert "all on one side" in refusal(from_frames, CLEAN, outcome={"column": "CHG", "responder": responder})

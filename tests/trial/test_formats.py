@@ -226,3 +226,10 @@ def test_damaged_text_gives_a_trial_or_a_refusal(tmp_path, damage):
         assert not np.isinf(from_file(tmp_path / "data.csv").outcome).any()
     except Refusal as refused:
         assert all(problem.isprintable() for problem in refused.problems)
+
+
+def test_a_frame_from_pandas_read_sas_has_its_zeros_and_text_restored(tmp_path):
+    frame = long_frame()
+    pyreadstat.write_xport(frame, tmp_path / "data.xpt", file_format_version=5)
+    read = pd.read_sas(tmp_path / "data.xpt", encoding=None)
+    assert contents(from_frames(read)) == contents(from_frames(frame))

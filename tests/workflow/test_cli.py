@@ -1,4 +1,5 @@
 import json
+import os
 from importlib.metadata import version
 
 import pytest
@@ -37,3 +38,11 @@ def test_a_mistyped_plan_is_no_attempt(tmp_path, capsys):
     assert main(["run", "plna.yaml"]) == 1
     assert "There is no plan plna.yaml" in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
+
+
+def test_a_user_who_can_write_nowhere_is_told_so_and_needs_no_home(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CACHE_HOME", "/nonexistent")
+    monkeypatch.setattr(os, "access", lambda _, mode: mode == os.F_OK)
+    assert main(["run", "plan.yaml"]) == 1
+    assert "read-only" in capsys.readouterr().err
+    assert os.environ["XDG_CACHE_HOME"] == str(tmp_path / ".snakemake" / "cache")
