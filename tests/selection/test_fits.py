@@ -74,6 +74,8 @@ def test_on_the_two_group_trial_the_convincing_focused_gamma_is_flagged():
     focused, diffuse = (one(frames["selection_models"], model=model) for model in ("focused", "diffuse"))
     assert focused.gamma_per_sd_lower > 0 > diffuse.gamma_per_sd_lower
     assert focused.flag_against_diffuse and focused.flag_predicts and focused.aic > diffuse.aic
+    # Three coefficients, the variance, gamma and an intercept; the diffuse model adds the arm and x.
+    assert [fit.aic + 2 * fit.log_likelihood for fit in (focused, diffuse)] == pytest.approx([2 * 6, 2 * 8])
     assert diffuse.flag_se and frames["estimates"]["flagged"].all()
     path = frames["selection_path"]
     assert path["term"].tolist() == ["", "arm", "x"]
