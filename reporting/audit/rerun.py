@@ -9,7 +9,7 @@ import yaml
 
 from reporting.audit.hashes import file_hash
 from reporting.audit.layout import OVERVIEW
-from reporting.audit.manifest import Input, Manifest, read_manifest
+from reporting.audit.manifest import Manifest, read_manifest
 from reporting.audit.provenance import Record, with_files
 from reporting.audit.verify import Findings
 from reporting.errors import Refusal
@@ -46,8 +46,7 @@ def rerun(folder: Path, findings: Findings, data_folders: Sequence[Path], build:
 
 
 def _plan_keys(findings: Findings, data_folders: Sequence[Path]) -> Record:
-    inputs = {(s.name, s.sha256): s for stored in findings.manifests.values() for s in stored.inputs}
-    paths = {key: _locate(source, findings, data_folders) for key, source in inputs.items()}
+    paths = {source: _locate(*source, findings, data_folders) for source in findings.inputs}
     if lost := [key for key, path in paths.items() if path is None]:
         advice = "Name the folder that holds it with --data."
         raise Refusal(*(f"The rerun needs {name} with SHA-256 {sha256}. {advice}" for name, sha256 in lost))
@@ -60,12 +59,12 @@ def _plan_keys(findings: Findings, data_folders: Sequence[Path]) -> Record:
     return plans[0] | {"analyses": {name: keys for plan in plans for name, keys in plan["analyses"].items()}}
 
 
-def _locate(source: Input, findings: Findings, data_folders: Sequence[Path]) -> Path | None:
+def _locate(name: str, sha256: str, findings: Findings, data_folders: Sequence[Path]) -> Path | None:
     candidates = [path for folder in data_folders for path in sorted(folder.rglob("*"))]
-    if source.sha256 in findings.input_paths:
-        candidates.append(findings.input_paths[source.sha256])
-    named = (path for path in candidates if path.name == source.name and path.is_file())
-    return next((path.absolute() for path in named if file_hash(path) == source.sha256), None)
+    if logged := findings.input_paths.get((name, sha256)):
+        candidates.append(logged)
+    named = (path for path in candidates if path.name == name and path.is_file())
+    return next((path.absolute() for path in named if file_hash(path) == sha256), None)
 
 
 def compare(original: Path, stored: Manifest, again: Path) -> Iterator[str]:

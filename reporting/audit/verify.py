@@ -1,6 +1,6 @@
 """Checks an output folder against its manifests and run log. It only ever parses JSON and hashes files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +17,13 @@ class Findings:
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     manifests: dict[Path, Manifest] = field(default_factory=dict)  # by folder
-    input_paths: dict[str, Path] = field(default_factory=dict)  # by SHA-256: where the run log last saw it
+    input_paths: dict[tuple[str, str], Path] = field(default_factory=dict)  # by name and hash, as last logged
+
+    @property
+    def inputs(self) -> list[tuple[str, str]]:
+        """The name and hash of each file that the sound manifests were made from."""
+        sources = (source for stored in self.manifests.values() for source in stored.inputs)
+        return list(dict.fromkeys((source.name, source.sha256) for source in sources))
 
 
 def verify(folder: Path) -> Findings:
@@ -29,14 +35,11 @@ def verify(folder: Path) -> Findings:
     if (folder / runlog.NAME).is_file():
         _check_output(folder, findings)
     elif (folder / manifest.NAME).is_file() or (folder / "appendix.pdf").is_file():
-        _check_analysis(folder, "", None, findings)
-        findings.notes.append(f"One analysis's folder was checked alone, without {runlog.NAME}.")
-        if (folder.resolve().parent / runlog.NAME).is_file():
-            _note_inputs(runlog.read_log(folder.resolve().parent)[0], findings)
+        _check_alone(folder, findings)
     elif analyses:
         findings.faults.append(f"{runlog.NAME} was removed.")
         for analysis in analyses:
-            _check_analysis(analysis, f"{analysis.name}/", None, findings)
+            _check_analysis(analysis, f"{analysis.name}/", (), findings)
     else:
         raise Refusal(f"{folder} holds no {runlog.NAME} and no {manifest.NAME}. Name an output folder.")
     _check_inputs(findings)
@@ -62,17 +65,30 @@ def _check_output(folder: Path, findings: Findings) -> None:
     folders = {path.name: path for path in folder.iterdir() if path.is_dir()}
     for name, result in published.items():
         if name in folders:
-            _check_analysis(folders[name], f"{name}/", result["manifest"], findings)
+            _check_analysis(folders[name], f"{name}/", [result["manifest"]], findings)
         else:
             findings.faults.append(f"{name}/ was removed.")
-    others = folder_hashes(folder, without={*published, SUPERSEDED, runlog.NAME})
+    others = folder_hashes(folder, without={*published, runlog.NAME} | ({SUPERSEDED} & folders.keys()))
     findings.faults += differences(ending["files"], others)
     if SUPERSEDED in folders:
         findings.notes.append(f"{SUPERSEDED}/ holds earlier results, which were not checked.")
 
 
-def _check_analysis(folder: Path, prefix: str, logged: str | None, findings: Findings) -> None:
-    """`logged` is the manifest's hash in the run log, or a file and its entry could change together."""
+def _check_alone(folder: Path, findings: Findings) -> None:
+    """A run log beside the folder says where its inputs were, and which manifests it has ever had."""
+    place = folder.resolve()
+    records = runlog.read_log(place.parent)[0] if (place.parent / runlog.NAME).is_file() else []
+    _note_inputs(records, findings)
+    logged = []
+    if records and records[-1]["event"] == "ended":  # a run that is cut short may publish, and not log it
+        results = (record["analyses"].get(place.name, {}) for record in records)
+        logged = [result["manifest"] for result in results if "manifest" in result]
+    _check_analysis(folder, "", logged, findings)
+    findings.notes.append(f"One analysis's folder was checked alone, without the chain in {runlog.NAME}.")
+
+
+def _check_analysis(folder: Path, prefix: str, logged: Collection[str], findings: Findings) -> None:
+    """`logged` has the manifest's hash from the run log, or a file and its entry could change together."""
     found = folder_hashes(folder)
     own = found.pop(manifest.NAME, None)
     if own is None:
@@ -83,7 +99,7 @@ def _check_analysis(folder: Path, prefix: str, logged: str | None, findings: Fin
     except Refusal as refusal:
         findings.faults += refusal.problems
         return
-    if logged not in (None, own) or not _is_consistent(stored):
+    if (logged and own not in logged) or not _is_consistent(stored):
         findings.faults.append(f"{prefix}{manifest.NAME} was changed.")
     else:
         findings.manifests[folder] = stored
@@ -113,15 +129,14 @@ def differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: s
 
 def _note_inputs(records: list[Record], findings: Findings) -> None:
     for start in (record for record in records if record["event"] == "started"):
-        for analysis in start["analyses"].values():
-            findings.input_paths |= {source["sha256"]: Path(source["path"]) for source in analysis["inputs"]}
+        for source in (source for analysis in start["analyses"].values() for source in analysis["inputs"]):
+            findings.input_paths[source["name"], source["sha256"]] = Path(source["path"])
 
 
 def _check_inputs(findings: Findings) -> None:
     """An input that is elsewhere is no fault of the folder. One that is in its place, but changed, is."""
-    inputs = {source.sha256: source.name for each in findings.manifests.values() for source in each.inputs}
-    for sha256, name in inputs.items():
-        path = findings.input_paths.get(sha256)
+    for name, sha256 in findings.inputs:
+        path = findings.input_paths.get((name, sha256))
         try:
             found = file_hash(path) if path and path.is_file() else None
         except OSError:

@@ -59,11 +59,13 @@ def test_each_changed_removed_and_added_file_is_named(output):
     (output / "primary/link").symlink_to(output)
     (output / "other").mkdir()
     (output / "other/appendix.pdf").write_text("added")
+    (output / "_superseded").write_text("added")
     assert verify(output).faults == [
         "primary/appendix.html was changed.",
         "primary/link was added.",
         "primary/tables/.hidden was added.",
         "primary/tables/estimates.csv was removed.",
+        "_superseded was added.",
         "other/appendix.pdf was added.",
     ]
 
@@ -73,6 +75,7 @@ def test_a_file_changed_together_with_its_entry_is_caught_by_the_log(output):
     page.write_text("edited")
     edit_manifest(output / "primary", lambda keys: keys["outputs"].update({page.name: file_hash(page)}))
     assert verify(output).faults == ["primary/manifest.json was changed."]
+    assert verify(output / "primary").faults == ["manifest.json was changed."]
 
 
 @pytest.mark.parametrize(
@@ -88,6 +91,7 @@ def test_a_file_changed_together_with_its_entry_is_caught_by_the_log(output):
 )
 def test_a_manifest_that_no_longer_gives_its_fingerprint_is_caught_without_the_log(output, change):
     edit_manifest(output / "primary", change)
+    (output / "runs.jsonl").unlink()
     assert verify(output / "primary").faults == ["manifest.json was changed."]
 
 
@@ -148,7 +152,8 @@ def test_a_folder_with_no_output_is_refused(tmp_path):
 def test_an_input_changed_in_its_place_is_a_fault(output, tmp_path):
     (source,) = read_manifest(output / "primary").inputs
     (tmp_path / "trial.csv").write_text("other data")
-    inputs = [source.model_dump() | {"path": str(tmp_path / "trial.csv")}]
+    # Another analysis may read a copy, which must not be checked in its stead.
+    inputs = [source.model_dump() | {"name": n, "path": str(tmp_path / n)} for n in ("trial.csv", "copy.csv")]
     with open_log(output, on_wait=pytest.fail) as log:
         log.append("started", 3, analyses={"primary": {"inputs": inputs}})
     assert verify(output / "primary").faults == [
