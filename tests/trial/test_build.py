@@ -158,6 +158,11 @@ def test_slips_in_the_data_are_refused(frame, message):
     assert message in refusal(from_frames, frame)
 
 
+def test_levels_whose_digits_are_grouped_otherwise_are_distinct():
+    sites = DATA.assign(REGION=np.where(DATA.ID % 4 < 2, "1_11", "11_1"))
+    assert from_frames(sites, covariates={"REGION": "categorical"}).covariates[0].levels == ("1_11", "11_1")
+
+
 def test_a_misspelt_visit_is_not_taken_for_a_missed_one():
     slip = DATA.assign(VISIT=DATA.VISIT.mask(DATA.index == 2, "Wk 12"))
     assert '"Wk 12" in row 3, which looks like a slip for "Week 12"' in refusal(from_frames, slip)
