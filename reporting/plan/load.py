@@ -30,9 +30,15 @@ class PlanRefusal(Refusal):
 def load_plan(path: Path | str) -> Plan:
     path = Path(path)
     check_file(path, limits.PLAN_BYTES)
-    keys, problems = parse_yaml(_as_typed(read_text(path)), path.name)
+    advice = "For a data file, `tipping-report init DATA` drafts a plan."
+    try:
+        keys, problems = parse_yaml(_as_typed(read_text(path)), path.name)
+    except Refusal as refusal:
+        if path.suffix.lower() in (".yaml", ".yml", ".json"):
+            raise
+        raise Refusal(*refusal.problems, advice) from None
     if not isinstance(keys, dict):
-        raise Refusal(f"{path.name} is not a plan: it needs the keys study and analyses.")
+        raise Refusal(f"{path.name} is not a plan: it needs the keys study and analyses. {advice}")
     return _checked(keys, path.absolute().parent, problems)
 
 

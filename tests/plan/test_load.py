@@ -197,3 +197,10 @@ def test_a_name_has_one_spelling():
     assert (analysis.imputation.by_visit, analysis.delta.reasons) == (("BASE",), ("Death",))
     assert analysis_of(pattern_mixture={"focal": "arm"}).pattern_mixture.focal is None
     assert from_frames(long_frame(), covariates={"base": "Numeric"}).covariates[0].name == "base"
+
+
+@pytest.mark.parametrize("text", ["ID,CHG\n1,2\n", '"ID","CHG"\n1,2\n'])
+def test_data_given_as_the_plan_point_to_init(tmp_path, text):
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(Refusal, match="tipping-report init DATA"):
+        load_plan(tmp_path / "data.csv")
