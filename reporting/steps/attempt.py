@@ -1,5 +1,6 @@
 """What happens around the jobs: the lock, the run log, withdrawing stale results, and the last words."""
 
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ from reporting.audit.layout import OVERVIEW, SUPERSEDED
 from reporting.audit.provenance import Record, input_files, plan_record
 from reporting.errors import Refusal
 from reporting.steps import output, summary, work
-from reporting.steps.run import Run
+from reporting.steps.run import SHARED, Run
 from reporting.steps.stale import survey
 
 
@@ -46,6 +47,7 @@ class Attempt:
                 if self.run is None or self.problems:
                     raise Refusal
                 work.prepare(self.run.work, self.folder)
+                _discard_damaged_reports(self.run)
                 work.save(self.run.work / work.RUN, self.run)
                 started = True
                 yield
@@ -99,7 +101,7 @@ class Attempt:
                     if manifest.is_current(self.folder / name, provenance):
                         results[name] = _published(self.folder / name, provenance)
                     else:
-                        failures[name] = work.failures(run.work, name)
+                        failures[name] = work.failures(run.work, name) or work.failures(run.work, SHARED)
                         results[name] = _unpublished(self.folder / name, failures[name])
                 files = self._overview(run, failures)
             if self.problems or any(failures.values()):
@@ -126,6 +128,14 @@ class Attempt:
             self.problems += refusal.problems
             return {}
         return {name: file_hash(self.folder / name) for name in OVERVIEW}
+
+
+def _discard_damaged_reports(run: Run) -> None:
+    """A power failure can leave a kept report cut short, and every later run would publish it again."""
+    for name, provenance in run.provenance.items():
+        kept = run.paths[name, "report"]
+        if not (run.output / name).exists() and not manifest.is_current(kept / "appendix", provenance):
+            shutil.rmtree(kept, ignore_errors=True)
 
 
 def _published(folder: Path, provenance: Record) -> Record:

@@ -76,9 +76,13 @@ def _read_as_hashed(run: Run, path: Path, layout: Layout) -> Any:
     from reporting.trial.read import read_dataset
 
     dataset = read_dataset(path, layout, run.columns)
+    _require_as_hashed(run, path)
+    return dataset
+
+
+def _require_as_hashed(run: Run, path: Path) -> None:
     if file_hash(path) != run.hashes[path]:
         raise Refusal(f"{path.name} changed while the workflow was running. Run it again.")
-    return dataset
 
 
 def diagnose(job: Job) -> None:
@@ -106,7 +110,7 @@ def select(job: Job) -> None:
     write_tables(stages.select(job.trial, job.analysis), job.draft / "tables")
 
 
-def draw(stage: Any, job: Job) -> None:
+def draw(stage: str, job: Job) -> None:
     from reporting.figures import catalogue
 
     join_tables(job.among_inputs("tables"), job.draft / "joined")
@@ -128,6 +132,8 @@ def report(job: Job) -> None:
     html = render_appendix(plan, job.name, SavedTables(folder / "tables"), [folder / "figures"], provenance)
     (folder / "appendix.html").write_text(html, encoding="utf-8")
     (folder / "appendix.pdf").write_bytes(to_pdf(html, fonts=plan.report.fonts))
+    for font in plan.report.fonts:
+        _require_as_hashed(job.run, font)
     write_manifest(folder, plan, job.name, provenance)
 
 

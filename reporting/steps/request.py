@@ -44,6 +44,11 @@ class Request:
         output = Path(self.output or plan.output).expanduser()
         if re.search(r"[{}<>]", str(output)):
             raise Refusal(f"Snakemake reads braces and angle brackets in {output} as a pattern. Rename it.")
+        if Path.cwd().is_relative_to(output.resolve()):
+            raise Refusal(
+                f"The output folder, {output}, would hold the work files, which have subjects' data and are "
+                "kept below the working directory. Choose a folder of its own, such as results."
+            )
         return plan, output
 
     def likely_output(self) -> Path:

@@ -23,6 +23,9 @@ class Session:
         gc.freeze()  # searching Snakemake's imports for garbage would slow a run with nothing to do
         self._attempt = _attempt(_request(workflow, config))
         self._run = self._attempt.run
+        # Known only once jobs are asked for. A graph, or a cluster node, is shown every job.
+        self._spare_finished = False
+        self._named: list[Path] = []
         self.work = work_folder(self._attempt.folder)
         # A refused plan has no jobs, and its output may be no valid pattern.
         self.output = self._attempt.folder if self._run else self.work
@@ -51,9 +54,29 @@ class Session:
     def shared_files(self, wildcards: Any) -> list[str]:
         """An input function: those of the analysis's files that a job of their own reads."""
         assert self._run
+        if self._spare_finished and Path(self.folder("validate").format(**wildcards)).exists():
+            return self._no_job()
         sources = self._run.plan.analyses[wildcards.analysis].files.values()
         paths = dict.fromkeys(map(self._run.dataset_path, sources))
         return [str(path) for path in paths if path in self._run.shared]
+
+    def report_to_publish(self, wildcards: Any) -> list[str]:
+        """An input function: the analysis's report, unless it is in place already."""
+        assert self._run
+        folder = self.output / wildcards.analysis
+        # Snakemake insists on a job for a file that the command line names.
+        named = any(path.parent == folder.resolve() for path in self._named)
+        provenance = self._run.provenance[wildcards.analysis]
+        if self._spare_finished and not named and is_current(folder, provenance):
+            return self._no_job()
+        return [str(self._run.paths[wildcards.analysis, "report"])]
+
+    def _no_job(self) -> list[str]:
+        """An input that nothing makes, so that Snakemake drops the job and takes its output as it stands.
+
+        It would otherwise delete and remake all that follows a file which another analysis has it read.
+        """
+        return [str(self.work / "never-made")]
 
     def command(self, wildcards: Any) -> list[str]:
         """This very copy of the package, whatever the working directory holds, with sets in one order."""
@@ -78,11 +101,14 @@ class Session:
         execute = workflow.execute
 
         def execute_as_attempt(*, executor_plugin: Any, **settings: Any) -> Any:
-            executor = executor_plugin.common_settings
+            executor, asked = executor_plugin.common_settings, workflow.dag_settings
+            forced = bool(asked.forceall or asked.forcerun or asked.forcetargets)
+            self._spare_finished, self._named = not forced, [Path(name).resolve() for name in asked.targets]
             if executor.dryrun_exec or executor.touch_exec:
                 return execute(executor_plugin=executor_plugin, **settings) if self._run else sys.exit(1)
             try:
-                with self._attempt.recorded(afresh=workflow.dag_settings.forceall):
+                # A forced job starts by deleting its outputs, so they are moved out of its way.
+                with self._attempt.recorded(afresh=forced):
                     return execute(executor_plugin=executor_plugin, **settings)
             except Refusal:
                 sys.exit(1)

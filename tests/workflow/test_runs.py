@@ -129,6 +129,28 @@ def test_another_folder_day_and_core_count_and_a_failing_neighbour_change_no_byt
     assert verify(output).faults == []
 
 
+def test_reading_a_file_for_another_analysis_repeats_nothing_of_this_one(study):
+    broken = PRIMARY | {"outcome": {"column": "yy", "better": "higher"}}
+    plan = PLAN | {"analyses": {"primary": PRIMARY, "broken": broken}}
+    write_plan(study.folder, plan | {"study": {"id": "S-1", "title": "Second title"}})
+    jobs = study.snakemake("--dry-run").jobs
+    assert (jobs["impute"], jobs["report"]) == (1, 2)
+
+    write_plan(study.folder, plan)
+    shutil.rmtree(study.folder / ".snakemake")
+    assert study.snakemake().jobs["report"] == 1
+    assert superseded(study) == []
+
+
+def test_a_forced_step_deletes_nothing_and_a_damaged_work_file_is_not_published(study):
+    before = folder_hashes(study.results / "primary")
+    (cached,) = study.folder.glob(".snakemake/*/*/primary/report-*/appendix/appendix.pdf")
+    cached.write_bytes(b"")
+    assert study.snakemake("--forcerun", "publish").jobs.keys() == WRITING
+    assert folder_hashes(study.results / "primary") == before
+    assert superseded(study) == [before]
+
+
 def test_a_rerun_from_the_manifest_finds_moved_data_and_gives_the_same_bytes(study):
     (study.folder / "archive").mkdir()
     (study.folder / "trial.csv").rename(study.folder / "archive/trial.csv")
@@ -265,7 +287,9 @@ def test_a_folder_that_we_did_not_write_is_left_as_it_is(study):
 
 def test_two_runs_into_one_folder_take_turns(study):
     with open_log(study.results, on_wait=pytest.fail):
-        processes = [study.start_snakemake() for _ in range(2)]
+        processes = [
+            study.start_snakemake(*target) for target in ([], ["--", "results/primary/appendix.pdf"])
+        ]
         for process in processes:
             assert any("Waiting for it to end" in line for line in process.stdout)
         assert len(study.log) == 2

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from reporting.audit.runlog import read_log
 from reporting.errors import Refusal
 from reporting.plan.load import load_plan, parse_plan
 from reporting.steps import work
+from reporting.steps.attempt import Attempt
 from reporting.steps.jobs import run_step
 from reporting.steps.request import EXAMPLE, Request
 from reporting.steps.run import plan_run
@@ -91,6 +93,18 @@ def test_work_files_go_with_their_output_folder(tmp_path):
     assert {path.name for path in (tmp_path / "work").iterdir()} == {"kept", "next"}
 
 
+def test_a_crash_in_reading_a_shared_file_fails_the_analyses_that_waited(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    run = planned(tmp_path, edited(labels={"x": "Baseline"}))
+    attempt = Attempt(run.output, run, None)
+    with attempt.recorded():
+        (run.work / "_shared").mkdir()
+        work.note_failure(run.work, "_shared", work.Failure("read", ["Out of memory."]))
+    assert attempt.last_words == ["No appendix for primary:\n  - Out of memory."]
+    assert read_log(run.output)[0][-1]["status"] == "failed"
+
+
 def test_parts_of_a_table_are_joined_with_blanks(tmp_path):
     parts = {"a": '"visit","n"\n"01",200\n', "b": '"visit","se"\n"\'=A1",0.1\n'}
     for name, text in parts.items():
@@ -113,6 +127,8 @@ def test_no_plan_means_the_example():
         ([EXAMPLE], {"seed": "1"}, "Put it in the plan"),
         ([EXAMPLE, EXAMPLE], {}, "never merged"),
         ([EXAMPLE], {"output": "{analysis}"}, "as a pattern"),
+        ([EXAMPLE], {"output": "."}, "would hold the work files"),
+        ([EXAMPLE], {"output": ".."}, "would hold the work files"),
     ],
 )
 def test_a_setting_that_would_be_misread_is_refused(files, settings, message):

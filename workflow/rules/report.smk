@@ -18,7 +18,7 @@ rule report:
 rule publish:
     """Put the finished folder in place, in one rename."""
     input:
-        session.made_by("report"),
+        session.report_to_publish,
     output:
         pdf=session.output / "{analysis}" / "appendix.pdf",
         html=session.output / "{analysis}" / "appendix.html",
