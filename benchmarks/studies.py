@@ -88,8 +88,10 @@ def export_for_r(plan: Path) -> Path:
     return path
 
 
-def million_rows(path: Path, seed: int, visits: int, parameters: int) -> Keys:
+def million_rows(path: Path, seed: int, visits: int, parameters: int, columns: int) -> Keys:
     frame = _adam_frame(seed, visits, parameters)
+    for spare in range(frame.shape[1], columns):
+        frame[f"VAR{spare}"] = frame[("AVISIT", "AGE", "ITTFL")[spare % 3]]
     if path.suffix == ".xpt":
         pyreadstat.write_xport(frame, path, file_format_version=5)
     else:

@@ -136,11 +136,13 @@ def steps(bench: Bench) -> Rows:
             yield [title, *_cost(measure.product(job, bench.plan(bench.trial(shape) | keys))), goal]
     if bench.wanted(title := "Selection models and sweeps: the bundled case"):
         yield [title, *_cost(measure.product("select", ROOT / "examples/reference/selection.yaml")), "1 s"]
-    for subjects, visits, parameters in ((20_000, 10, 5), (200_000, 5, 1)):
+    for subjects, visits, parameters, columns in ((20_000, 10, 5, 40), (200_000, 5, 1, 15)):
         for kind in ("csv", "xpt"):
-            if bench.wanted(title := f"Read and validate a million rows: {kind}, {subjects:,} subjects"):
+            if bench.wanted(
+                title := f"Read a million rows: {kind}, {columns} columns, {subjects:,} subjects"
+            ):
                 path = bench.folder() / f"adeff.{kind}"
-                keys = _elsewhere(studies.million_rows, path, bench.seed, visits, parameters)
+                keys = _elsewhere(studies.million_rows, path, bench.seed, visits, parameters, columns)
                 yield [title, *_cost(measure.product("read", bench.plan(keys))), "10 s, 2 GB"]
 
 
