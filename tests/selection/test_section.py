@@ -164,9 +164,9 @@ def test_a_boundary_fit_is_called_unidentified_and_prints_no_gamma(section):
 
 
 def test_a_failed_sweep_gives_no_tipping_point(section, monkeypatch):
-    solved = selection_sweep.Profile.at
+    solved = selection_sweep.GammaProfile.at
     monkeypatch.setattr(
-        selection_sweep.Profile,
+        selection_sweep.GammaProfile,
         "at",
         lambda self, gamma: replace(solved(self, gamma), converged=gamma != -0.5),
     )
