@@ -55,11 +55,10 @@ def test_a_plan_as_people_save_it(tmp_path, encoding):
     assert loaded(tmp_path, text, encoding) == loaded(tmp_path, PLAN)
 
 
-def test_a_code_page_is_refused_in_a_value_but_not_in_a_comment(tmp_path):
-    plain = PLAN.replace("É", "E")
-    assert loaded(tmp_path, plain + "# étude\n", "cp1252") == loaded(tmp_path, plain)
+def test_an_ambiguous_letter_of_a_code_page_is_refused_in_a_value_but_not_in_a_comment(tmp_path):
+    assert loaded(tmp_path, PLAN + "# première étude\n", "cp1252") == loaded(tmp_path, PLAN)
     with pytest.raises(Refusal, match=r"line 1: .* Save the plan as UTF-8"):
-        loaded(tmp_path, PLAN, "cp1252")
+        loaded(tmp_path, PLAN.replace("É", "È"), "cp1252")
 
 
 def test_an_analysis_may_build_on_another(tmp_path):

@@ -99,20 +99,23 @@ def test_a_workbook_with_several_tables_must_name_its_sheet(tmp_path):
     assert contents(from_file(path, data__sheet="final")) == contents(from_frames(frame))
 
 
-def test_a_transport_file_from_windows_sas_asks_for_its_encoding(tmp_path):
+def test_a_transport_file_from_windows_sas_asks_for_its_encoding_only_where_it_must(tmp_path):
     frame = long_frame()
     path = save(frame.replace("Île-de-France", "?le-de-France"), tmp_path / "data.xpt")
-    path.write_bytes(path.read_bytes().replace(b"?le-de", "Île-de".encode("cp1252")))
+    plain = path.read_bytes()
+    path.write_bytes(plain.replace(b"?le-de", "Île-de".encode("cp1252")))
+    assert contents(from_file(path)) == contents(from_frames(frame))
+    path.write_bytes(plain.replace(b"?le-de", "Åle-de".encode("cp1252")))
     assert "encoding: cp1252" in refusal(from_file, path)
-    assert contents(from_file(path, data__encoding="cp1252")) == contents(from_frames(frame))
+    assert "Åle-de-France" in from_file(path, data__encoding="cp1252").covariates[1].levels
     assert contents(from_file(path, covariates=None)) == contents(from_frames(frame, covariates=None))
 
 
 def test_a_label_in_a_code_page_is_never_printed_wrongly(tmp_path):
-    path = save(long_frame().drop(columns="REGION"), tmp_path / "data.xpt", {"CHG": "Change (?g)"})
-    path.write_bytes(path.read_bytes().replace(b"(?g)", "(µg)".encode("cp1252")))
+    path = save(long_frame().drop(columns="REGION"), tmp_path / "data.xpt", {"CHG": "Change (m?)"})
+    path.write_bytes(path.read_bytes().replace(b"(m?)", "(m²)".encode("cp1252")))
     assert 'the label of "CHG"' in refusal(from_file, path, covariates=None)
-    assert from_file(path, covariates=None, data__encoding="latin1").outcome_label == "Change (µg)"
+    assert from_file(path, covariates=None, data__encoding="latin1").outcome_label == "Change (m²)"
 
 
 def test_only_the_columns_needed_are_read_from_a_large_file(tmp_path, monkeypatch):
