@@ -100,7 +100,7 @@ class Scale:
         return as_written(value * self.factor)
 
     def with_unit(self, text: str) -> str:
-        return f"{text}\N{NO-BREAK SPACE}{self.unit}" if self.unit else text
+        return text + self.unit if self.unit in ("", "%") else f"{text}\N{NO-BREAK SPACE}{self.unit}"
 
     def label(self, text: str) -> str:
         return f"{text} ({self.unit})" if self.unit else text

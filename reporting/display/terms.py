@@ -95,9 +95,11 @@ class WithNamedArms(dict[str, Table]):
 def terms(tables: Tables, analysis: Analysis) -> Terms:
     trial, missingness, test = tables["trial"].one(), tables["missingness"], analysis.test
     decimals, unit = decimals_for(trial.observed_sd), analysis.outcome.unit or ""
-    outcome = shift = Scale(decimals, unit)
+    # "2.8% lower" would read as a relative change.
+    outcome = Scale(decimals, unit)
+    shift = Scale(decimals, "percentage points") if unit.strip().lower() in ("%", "percent") else outcome
     measure, better = "mean_difference", analysis.benefit
-    scales = {measure: outcome}
+    scales = {measure: shift}
     if responder := analysis.outcome.responder:
         points = Scale(1, "percentage points", factor=100)
         scales = {"risk_difference": points, "cmh_risk_difference": points}

@@ -9,6 +9,7 @@ import numpy as np
 from reporting.plan.fields import EVERY_COLUMN
 from reporting.plan.rules import layout_problems
 from reporting.plan.schema import Analysis, Kind
+from reporting.stats.visits import follow_up
 from reporting.trial.estimable import model_problems
 from reporting.trial.model import Trial, Variable
 from reporting.trial.outcomes import find_outcomes
@@ -17,7 +18,6 @@ from reporting.trial.problems import Problems
 from reporting.trial.read import Reader, read_dataset
 from reporting.trial.rows import Rows
 from reporting.trial.subjects import (
-    dropout_events,
     event_reasons,
     find_arms,
     find_events,
@@ -126,7 +126,7 @@ def _assemble(analysis: Analysis, population: Population, problems: Problems) ->
         raise problems.refusal()
 
     visits = visit_names(analysis)
-    event = dropout_events(np.isnan(outcomes.values)) if event is None else event
+    event = follow_up(~np.isnan(outcomes.values)) if event is None else event
     reasons, reason = event_reasons(analysis, recorded, event < len(visits))
     return Trial(
         arms=arms.names,

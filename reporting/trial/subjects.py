@@ -100,11 +100,6 @@ def find_events(analysis: Analysis, population: Population) -> Ints | None:
     return np.where(event < 0, len(visits), event)
 
 
-def dropout_events(missing: Bools) -> Ints:
-    """The visit after the last observed one."""
-    return np.asarray((~missing * np.arange(1, missing.shape[1] + 1)).max(axis=1), dtype=np.intp)
-
-
 def named_reasons(analysis: Analysis) -> dict[str, tuple[str, ...]]:
     return {
         "imputation.by_reason": tuple(analysis.imputation.by_reason),

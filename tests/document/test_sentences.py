@@ -88,6 +88,11 @@ def test_the_sentence_follows_the_result(tmp_path, better, gain, margin, verdict
     assert point.status == ("tips" if side == "worse" else "not_significant")
 
 
+def test_a_difference_in_percent_is_in_percentage_points(tmp_path):
+    text, _ = sentence(simulated(outcome={"column": "score", "better": "higher", "unit": "%"}), tmp_path)
+    assert re.search(r"is [\d.]+ percentage points .* [\d.]+ percentage points lower \(worse\)", text)
+
+
 def test_with_nothing_missing_there_is_no_talk_of_mar(tmp_path):
     plan, tables = analysed(simulated(dropout=0), tmp_path)
     assert headline(plan, "primary", tables).endswith("no outcome is missing, so there is no tipping point.")
