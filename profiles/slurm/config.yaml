@@ -27,8 +27,8 @@ set-resources:
   read: {mem_mb: 4000, runtime: 10}
   validate: {mem_mb: 4000, runtime: 10}
   diagnose: {mem_mb: 2000, runtime: 10}
-  impute: {mem_mb: 2000, runtime: 20}
-  sweep: {mem_mb: 2000, runtime: 20}
+  impute: {mem_mb: 4000, runtime: 20}
+  sweep: {mem_mb: 3000, runtime: 20}
   select: {mem_mb: 2000, runtime: 20}
   draw_diagnose: {mem_mb: 500, runtime: 5}
   draw_select: {mem_mb: 500, runtime: 5}
