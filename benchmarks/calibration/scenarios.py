@@ -181,7 +181,9 @@ def tipping_repeated(seed: int, kind: str, name: str, counts: tuple[int, ...] = 
     number, limit = _long_runs(kind)[seed % REPEATED_TRIALS]
     for count in counts:
         point = _tipping(_repeated_trial(kind, number, count), seed)
-        findings[_coverage(name, count)] = point.mc_lower <= limit <= point.mc_upper
+        # A few imputations may find no root, and so give no interval.
+        if not np.isnan(point.value):
+            findings[_coverage(name, count)] = point.mc_lower <= limit <= point.mc_upper
     return findings
 
 
