@@ -1,5 +1,6 @@
 """The tipping point: the shift nearest zero at which the confidence limit meets the margin."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -88,23 +89,36 @@ def tipping_point(
     if np.isnan(root):
         return TippingPoint(status, to_change=to_change, to_margin=to_margin)
 
-    step = 0.05 * max(abs(root), search.scale)
-    around = along(np.array([root - step, root, root + step]))
-    before, _, after = criterion.clearance(around)
+    there = along(np.array([root]))
     error = _monte_carlo_error(effect.replicates(root * direction), criterion)
-    reach = error * 2 * step / abs(after - before) if after != before else np.nan
-    estimate = float(around.value[1])
+    below, above = _within(error, lambda t: criterion.clearance(along(root + t)), search)
+    estimate = float(there.value[0])
     return TippingPoint(
         status,
         root,
-        root - reach,
-        root + reach,
+        root + below,
+        root + above,
         float(np.exp(estimate)) if criterion.ratio else estimate,
-        float(around.se[1]),
+        float(there.se[0]),
         by_interval=made_by_interval(criterion, clearance, estimate - start.value[0]),
         to_change=to_change,
         to_margin=to_margin,
     )
+
+
+def _within(error: float, clearance: Callable[[Floats], Floats], search: Search) -> tuple[float, float]:
+    """How far either way the clearance stays within `error` of zero. Where it levels off, without end."""
+    if np.isnan(error):
+        return np.nan, np.nan
+    sides = np.array([-1.0, 1.0])
+    nearby = Search(search.scale / 5, 10 * search.reach, tolerance=0.02, monotone=True)
+
+    def excess(t: Floats, which: Ints) -> Floats:
+        distinct, position = np.unique(sides[which] * np.abs(t), return_inverse=True)
+        return np.where(t == 0, 0, np.abs(clearance(distinct))[position]) - error
+
+    below, above = sides * np.nan_to_num(np.abs(nearest_root(excess, 2, nearby)), nan=np.inf)
+    return float(below), float(above)
 
 
 def _monte_carlo_error(replicates: Replicates | None, criterion: Criterion) -> float:
