@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reporting.audit.hashes import file_hash
+from reporting.audit.hashes import code_hash, file_hash
 from reporting.errors import Refusal
 from reporting.plan.schema import Analysis, Layout
 from reporting.steps.run import Run
@@ -154,3 +154,5 @@ STEPS: dict[str, Callable[[Job], None]] = {
 def run_step(run: Run, step: str, name: str, output: Path, inputs: list[Path]) -> None:
     with drafted(output) as draft:
         STEPS[step](Job(run, name, inputs, output, draft))
+        if any(provenance["code"] != code_hash() for provenance in run.provenance.values()):
+            raise Refusal("The code or templates changed while the workflow was running. Run it again.")

@@ -84,6 +84,16 @@ def test_data_that_change_after_they_were_hashed_are_refused(tmp_path, monkeypat
     assert not any((run.work / "primary").iterdir())
 
 
+def test_code_that_changes_after_it_was_hashed_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    run = planned(tmp_path)
+    run.provenance["primary"]["code"] = "as it was"
+    with pytest.raises(Refusal, match="code or templates changed"):
+        run_step(run, "validate", "primary", run.paths["primary", "validate"], [])
+    assert not any((run.work / "primary").iterdir())
+
+
 def test_work_files_go_with_their_output_folder(tmp_path):
     for name in ("kept", "deleted"):
         (tmp_path / name).mkdir()
