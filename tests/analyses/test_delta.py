@@ -96,7 +96,7 @@ def test_schedules_and_reasons_equal_refits_under_each_strategy(method, schedule
     assert counted["shifted"] == cells[trial.arm == 1, 1].sum() < counted["missing"]
 
 
-def test_the_monte_carlo_interval_is_the_jackknife_of_the_limit_over_its_slope():
+def test_the_monte_carlo_interval_ends_where_the_limit_is_t_jackknife_errors_from_the_margin():
     count = 8
     trial, imputations, tables = swept(random_trial(6, effect=0.7, imputation={"count": count}))
     point, outcomes = one(tables["tipping_points"], sweep="delta"), completed(trial, imputations)
@@ -105,9 +105,8 @@ def test_the_monte_carlo_interval_is_the_jackknife_of_the_limit_over_its_slope()
         return refitted(trial, outcomes + shift(trial, 1, point["value"] + step, 0), "arm_1")["lower"]
 
     error = np.sqrt((count - 1) * np.var([limit(np.delete(outcomes, k, axis=0)) for k in range(count)]))
-    slope = (limit(outcomes, 0.01) - limit(outcomes, -0.01)) / 0.02
-    expected = stats.t.interval(0.95, count - 1, point["value"], error / slope)
-    assert (point["mc_lower"], point["mc_upper"]) == pytest.approx(expected, rel=1e-4)
+    ends = [limit(outcomes, point[end] - point["value"]) for end in ("mc_lower", "mc_upper")]
+    assert ends == pytest.approx(stats.t.interval(0.95, count - 1, 0, error), rel=1e-4)
 
 
 def test_a_zero_shift_is_the_mar_result():

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reporting.stats.inference import plain
+from reporting.stats.inference import Replicates, plain
 from reporting.stats.roots import Search
 from reporting.stats.tipping import Criterion, tipping_point
 
 Z = stats.norm.isf(0.025)
+NOISE = 0.1 * stats.zscore(np.arange(20.0), ddof=1)
 
 
 class Widening:
@@ -29,14 +30,6 @@ def test_a_root_is_put_down_to_the_interval_when_its_width_did_most(share, by_in
     point = tipping_point(Widening(share, benefit), np.ones(1), Criterion(0.05, 0, benefit), Search(1), 0.1)
     assert (point.value, point.to_margin) == pytest.approx((-2, -3 / share))
     assert point.by_interval == by_interval
-
-
-import pytest
-from scipy import stats
-
-from reporting.stats.inference import Replicates
-
-NOISE = 0.1 * stats.zscore(np.arange(20.0), ddof=1)
 
 
 class Levelling:
