@@ -180,3 +180,10 @@ def test_the_text_points_to_every_table_and_figure_and_each_has_one_caption(read
     assert {len(each.find_class("caption")) for each in displays} == {1}
     # The caption of a table that may run over a page is in the head, which every page repeats.
     assert all(each.xpath(".//thead//p") for each in displays if len(each.xpath(".//tr")) > 15)
+
+
+def test_a_reference_based_result_within_monte_carlo_error_of_the_margin_is_called_close(tmp_path):
+    plan, tables = analysed(continuous(visits=2), tmp_path)
+    assert "is so close" not in appendix_text(plan, tables, tmp_path)
+    vars(tables["tipping_points"].one(sweep="delta", strategy="cr")).update(mc_lower=-0.1, mc_upper=0.1)
+    assert "Under copy reference it is so close" in appendix_text(plan, tables, tmp_path)
