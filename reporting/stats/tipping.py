@@ -111,7 +111,8 @@ def _within(error: float, clearance: Callable[[Floats], Floats], search: Search)
     if np.isnan(error):
         return np.nan, np.nan
     sides = np.array([-1.0, 1.0])
-    nearby = Search(search.scale / 5, 10 * search.reach, tolerance=0.02, monotone=True)
+    # An interval's ends need half the digits of the root, and a responder's each cost a refit.
+    nearby = Search(search.scale / 5, 10 * search.reach, 2 * np.sqrt(search.tolerance), monotone=True)
 
     def excess(t: Floats, which: Ints) -> Floats:
         distinct, position = np.unique(sides[which] * np.abs(t), return_inverse=True)
