@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,13 +64,14 @@ def analyse(
         return read_dataset(path, layout, analysis.columns)
 
     # Matrix products change their last bits with the number of threads, and a workflow job has one.
-    with threadpool_limits(1):
+    with threadpool_limits(1), ThreadPoolExecutor(1) as beside:
         trial = load_trial(analysis, read)
-        diagnosed = stages.diagnose(trial, analysis)
-        swept = stages.sweep(trial, analysis, stages.impute(trial, analysis, plan.seed, name))
-        return Results(
-            plan, {"diagnose": diagnosed, "sweep": swept, "select": stages.select(trial, analysis)}
+        # As in the workflow, what needs no imputations runs alongside them.
+        diagnosed, selected = (
+            beside.submit(stage, trial, analysis) for stage in (stages.diagnose, stages.select)
         )
+        swept = stages.sweep(trial, analysis, stages.impute(trial, analysis, plan.seed, name))
+        return Results(plan, {"diagnose": diagnosed.result(), "sweep": swept, "select": selected.result()})
 
 
 def _with_file(section: Any, file: str) -> Any:
