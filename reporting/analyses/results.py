@@ -17,7 +17,7 @@ def criterion(analysis: Analysis) -> Criterion:
     """The plan's test, on the scale of the measure that it applies to."""
     test = analysis.test
     if analysis.kind != "continuous" and test.measure == "odds_ratio":
-        return Criterion(test.alpha, math.log(test.margin or 1), analysis.benefit, ratio=True)
+        return Criterion(test.alpha, math.log(test.margin), analysis.benefit, ratio=True)
     return Criterion(test.alpha, test.margin, analysis.benefit)
 
 

@@ -34,13 +34,12 @@ class ShiftedFits:
         """Over imputations; a jackknife's own value is its first."""
         return np.asarray(by_replicate.mean(axis=0) if self.pooling == "rubin" else by_replicate[0])
 
-    def effect(self, target: int, shifts: Sequence[int] = (), scale: float = 1.0) -> "LinearEffect":
-        """One target as a function of the chosen shift columns, each multiplied by `scale`."""
+    def effect(self, target: int, shifts: Sequence[int] = ()) -> "LinearEffect":
+        """One target as a function of the chosen shift columns."""
         columns = np.array([0, *(shift + 1 for shift in shifts)])
-        factors = np.where(columns == 0, 1.0, scale)
         unit_variance = (self.model.targets[target] ** 2).sum() / self.model.df
-        products = self.residual_products[:, columns[:, None], columns] * np.outer(factors, factors)
-        estimates = self.estimates[:, target, columns] * factors
+        products = self.residual_products[:, columns[:, None], columns]
+        estimates = self.estimates[:, target, columns]
         return LinearEffect(self.pooling, estimates, unit_variance * products, self.model.df)
 
 
