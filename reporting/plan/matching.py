@@ -24,9 +24,10 @@ def tidy(text: str) -> str:
 
 
 def plain_spelling(text: str) -> str:
-    """Tidy, and for a whole number without its `.0`."""
+    """Tidy, and for a whole number without its `.0`. Zero has no sign, though rounding may print one."""
     text = tidy(text)
-    return whole[1] if ".0" in text and (whole := _WHOLE.fullmatch(text)) else text
+    text = whole[1] if ".0" in text and (whole := _WHOLE.fullmatch(text)) else text
+    return "0" if text == "-0" else text
 
 
 def fold(text: str) -> str:

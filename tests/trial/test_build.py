@@ -252,6 +252,14 @@ def test_a_yes_no_column_has_two_values_unless_the_plan_lists_more():
     assert 'has no "Yes"' in refusal(from_frames, frame, **keys, outcome__responder={"equals": "Yes"})
 
 
+def test_a_signed_zero_is_no_third_value_of_a_yes_no_column():
+    cells = np.select(
+        [DATA.CHG > 0, DATA.CHG > -4, DATA.CHG > -8, DATA.CHG <= -8], ["1", "0", "-0", "-0.0"], ""
+    )
+    trial = from_frames(DATA.assign(CHG=cells), outcome={"column": "CHG", "responder": {"equals": 0}})
+    np.testing.assert_array_equal(trial.outcome.ravel(), np.where(DATA.CHG.isna(), np.nan, DATA.CHG <= 0))
+
+
 def imputations(frame, count=3):
     return pd.concat(
         frame.assign(IMP=k, CHG=frame.CHG.fillna(100 * k + frame.ID)) for k in range(1, count + 1)
