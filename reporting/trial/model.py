@@ -66,6 +66,12 @@ class Trial:
         """(subjects, visits): the visits from each subject's event on."""
         return np.arange(len(self.visits)) >= self.event[:, None]
 
+    @property
+    def imputed_visits(self) -> list[int]:
+        """Every visit, but for any that supplied imputations leave unfilled. The primary one is always in."""
+        unfilled = [] if self.supplied is None else np.nonzero(self.missing)[1][np.isnan(self.supplied[0])]
+        return [visit for visit in range(len(self.visits)) if visit not in unfilled]
+
     def design(self, *variables: Variable) -> Floats:
         """(subjects, terms): an intercept, then arm k's indicator in column k, then the variables.
 
