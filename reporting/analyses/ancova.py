@@ -1,7 +1,6 @@
 """The analysis of covariance of a continuous outcome, on complete cases and on imputed data."""
 
 from collections.abc import Iterable
-from itertools import repeat
 
 import numpy as np
 
@@ -40,8 +39,8 @@ def fit_imputed(
     return fit_shifted(model, trial.outcome[:, visit], batches, patterns[missing], imputations.pooling)
 
 
-def unweighted(filled: Iterable[Floats], missing: int) -> Iterable[tuple[Floats, Floats]]:
-    return zip(filled, repeat(np.ones((1, missing))), strict=False)
+def unweighted(filled: Iterable[Floats]) -> Iterable[tuple[Floats, Floats]]:
+    return ((batch, np.ones((1, batch.shape[1]))) for batch in filled)
 
 
 def complete_cases(trial: Trial, test: Criterion) -> Frames:

@@ -22,11 +22,11 @@ def continuous(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
     parts = [complete_cases(trial, test)]
     primary: dict[str, ShiftedFits] = {}
     for strategy in imputations.strategies:
-        for visit, missing in enumerate(trial.missing.sum(axis=0)):
+        for visit in trial.imputed_visits:
             if visit == trial.primary:
                 fits = primary[strategy] = fit_deltas(trial, analysis, model, imputations, strategy)
             else:
-                batches = unweighted(imputations.filled(strategy, visit), missing)
+                batches = unweighted(imputations.filled(strategy, visit))
                 fits = fit_imputed(trial, model, imputations, visit, batches, np.empty((len(trial.arm), 0)))
             parts.append(estimate_tables(trial, fits, test, strategy, visit))
 

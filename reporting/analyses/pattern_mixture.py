@@ -37,7 +37,7 @@ def pattern_mixture(
     focals = {arm: _focal(trial, analysis, arm) for arm in range(1, len(trial.arms))}
     # Shift 0 is d, and shift k is d_slope for arm k.
     patterns = sigma * np.column_stack([np.ones(len(missing)), *(focal.z for focal in focals.values())])
-    batches = unweighted(imputations.filled("mar", trial.primary), missing.sum())
+    batches = unweighted(imputations.filled("mar", trial.primary))
     fits = fit_imputed(trial, model, imputations, trial.primary, batches, patterns)
     cells = np.array([(d, slope) for slope in options.d_slope for d in options.d])
 
