@@ -11,6 +11,9 @@ _WHOLE = re.compile(r"([+-]?\d+)\.0+")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
 _DIGITS = re.compile(r"([0-9]+)")
 _INVISIBLE = re.compile("[\x00\x1a\u200b\u200e\u200f\ufeff]")
+# Between digits a gap matters, as in sites 1_11 and 11_1, unless it may only group thousands.
+_SLIPS = re.compile(r"(?<!\d)[ _]|[ _](?!\d)|[ _](?=\d{3})|\.$")
+_SLIPS_AND_ZEROS = re.compile(_SLIPS.pattern + r"|(?<![\d.])0+(?=\d)")
 _SHOWN = 8
 
 CHOOSE = "CHOOSE"  # marks what a drafted plan leaves open
@@ -37,6 +40,11 @@ def fold(text: str) -> str:
 
 def fold_plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def without_slips(text: str, zeros: bool = False) -> str:
+    """Equal for `Week8` and `Week 8` and, with `zeros`, for `Week 08`."""
+    return (_SLIPS_AND_ZEROS if zeros else _SLIPS).sub("", fold(text))
 
 
 def as_number(text: str) -> Decimal | None:

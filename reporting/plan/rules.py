@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from reporting.plan import limits
-from reporting.plan.matching import CHOOSE, fold, listing, natural_order, quoted, suggest
+from reporting.plan.matching import CHOOSE, fold, listing, quoted, suggest
 from reporting.plan.schema import Analysis, PatternMixture, Reading, Selection
 
 _FOLDER_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -62,11 +62,6 @@ def _visits(analysis: Analysis) -> Iterator[str]:
     if visit.columns and set(visit.order) != set(visit.columns):
         yield "visit.order: it must list the same visits as visit.columns. Leave it out to use their order."
     yield from _repeats("visit.order", visit.order)
-    names = [fold(name) for name in visit.order]
-    numbered_alike = len({re.sub(r"(?<![\d.-])\d+$", "", name) for name in names}) == 1
-    if numbered_alike and names == sorted(names) != sorted(names, key=natural_order):
-        timed = sorted(visit.order, key=lambda name: natural_order(fold(name)))
-        yield f"visit.order: the visits are in alphabetical order. List them in time order: {listing(timed)}."
 
 
 def _outcome(analysis: Analysis) -> Iterator[str]:

@@ -35,7 +35,7 @@ _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}
 def load_trial(analysis: Analysis, read: Reader | None = None) -> Trial:
     problems = Problems()
     files = _opened(analysis, read or partial(read_dataset, needed=analysis.columns), problems)
-    population = problems.attempt(find_population, analysis.subject, files["data"], files.get("subjects"))
+    population = problems.attempt(find_population, analysis, files["data"], files.get("subjects"))
     if population is None:
         raise problems.refusal()
 

@@ -1,6 +1,5 @@
 """A column's cells, converted by the role that the plan gives it: a number or a category."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from reporting.plan.matching import (
     plain_spelling,
     quoted,
     suggest,
+    without_slips,
 )
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.trial.dataset import spelled
@@ -168,11 +168,9 @@ class Column:
 
     def refuse_slips(self, names: Iterable[str], meant: Iterable[str], zeros: bool = False) -> None:
         """`Week8` beside `Week 8` would pass for another value. With `zeros`, so would `Week 08`."""
-        # Between digits a gap matters, as in sites 1_11 and 11_1, unless it may only group thousands.
-        slips = re.compile(r"(?<!\d)[ _]|[ _](?!\d)|[ _](?=\d{3})|\.$" + r"|(?<![\d.])0+(?=\d)" * zeros)
-        spellings = {slips.sub("", fold(name)): name for name in sorted(meant, reverse=True)}
+        spellings = {without_slips(name, zeros): name for name in sorted(meant, reverse=True)}
         for name in names:
-            if (twin := spellings.get(slips.sub("", fold(name)), name)) != name:
+            if (twin := spellings.get(without_slips(name, zeros), name)) != name:
                 raise Refusal(
                     f"{self} has {quoted(name)}, which is not quite {quoted(twin)}. Spell them alike."
                 )

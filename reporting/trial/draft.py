@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import yaml
 
 from reporting.plan.matching import CHOOSE, fold, listing, quoted
 from reporting.plan.schema import Source
+from reporting.trial.chronology import VISIT_NUMBERS, days_named, typical
 from reporting.trial.read import READERS, read_dataset
 from reporting.trial.rows import Rows
 
@@ -27,7 +27,6 @@ _USUAL = {
     "reason": ("DCSREAS", "DCREASCD", "DCTREAS"),
 }
 _ADAM = ("TRT01P", "TRTP", "ARM", "CHG", "AVAL")
-_VISIT_NUMBER = {"avisit": "AVISITN", "visit": "VISITNUM"}
 _NOT_FOLLOW_UP = re.compile(r"baseline|screen|unsched|end ?(of|point)|last|early|terminat|\beo[st]\b", re.I)
 _PLAIN = re.compile(r"(?!(y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w ./-]*(?<! )", re.I)
 _COMMENT_COLUMN = 44
@@ -174,17 +173,16 @@ def _design(files: _Files) -> Iterator[str]:
 def _visits(rows: Rows, name: str) -> tuple[list[str], list[str]]:
     """The follow-up visits in the order of their numbers, and the others."""
     found = rows.column(name, "init").categories()
-    number = _VISIT_NUMBER.get(name.lower(), "")
-    numbers = pd.Series(np.nan, index=range(len(found.names)))
-    if rows.has(number):
-        numbers.update(pd.Series(rows.column(number, "init").numbers()).groupby(found.cells).median())
+    numbers = typical(rows, VISIT_NUMBERS.get(fold(name), ""), found.cells, len(found.names))
+    if np.isnan(numbers).all():
+        numbers = np.array([days_named(visit) for visit in found.names])
     baseline = np.zeros(len(found.names), dtype=bool)
     if rows.has("ABLFL"):
         flagged = found.cells[rows.column("ABLFL", "init").categories().positions(["Y"]) == 0]
         baseline[np.unique(flagged[flagged >= 0])] = True
     order: list[str] = []
     others: list[str] = []
-    for k in numbers.sort_values(kind="stable").index:
+    for k in np.argsort(numbers, kind="stable"):
         visit = found.names[k]
         early = baseline[k] or numbers[k] <= 0 or visit == "0"
         (others if early or _NOT_FOLLOW_UP.search(visit) else order).append(visit)

@@ -8,6 +8,7 @@ from reporting.errors import Refusal
 from reporting.plan.matching import fold, listing, quoted, suggest
 from reporting.plan.schema import Analysis, Responder
 from reporting.stats.arrays import Floats
+from reporting.trial.chronology import refuse_disorder
 from reporting.trial.columns import Column
 from reporting.trial.measurements import label_of, measured, missing_codes
 from reporting.trial.model import Count
@@ -36,6 +37,8 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
 
     problems = Problems()
     problems.attempt(refuse_repeats, rows, subject, population.identifiers, rule, visit)
+    if analysis.visit:
+        problems.attempt(refuse_disorder, analysis.visit, rows, visit)
     columns = [problems.attempt(rows.column, name, key) for name in names]
     cells = [problems.attempt(outcome_values, analysis, column) for column in columns if column]
     readable = [values for values in cells if values is not None]

@@ -9,11 +9,13 @@ import pandas as pd
 from reporting.errors import Refusal
 from reporting.plan import limits
 from reporting.plan.matching import listing, match, quoted
+from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats, Ints
 from reporting.trial.columns import Categories, Column
 from reporting.trial.model import Count
 from reporting.trial.problems import Problems, first_few
 from reporting.trial.rows import Rows
+from reporting.trial.splits import refuse_splits
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,8 @@ def home_of(name: str, key: str, data: Rows, subjects: Rows | None) -> Rows:
     raise Refusal(f"{key}: neither {subjects.file} nor {data.file} has a column {quoted(name)}. {advice}")
 
 
-def find_population(subject: str, data: Rows, subjects: Rows | None) -> Population:
-    problems = Problems()
+def find_population(analysis: Analysis, data: Rows, subjects: Rows | None) -> Population:
+    subject, problems = analysis.subject, Problems()
     passes = problems.attempt(data.passing)
     included = problems.attempt(subjects.passing) if subjects else None
     if passes is None or problems.found:
@@ -84,6 +86,7 @@ def find_population(subject: str, data: Rows, subjects: Rows | None) -> Populati
     found = identifiers(kept, subject)
     counts = [Count("data", "read", "rows", len(data)), Count("data", "where", "rows", int((~passes).sum()))]
     if subjects is None or included is None:
+        refuse_splits(analysis, kept, found, listed=np.zeros(len(found.codes), dtype=bool))
         none = [Count("data", step, "rows", 0) for step in ("unknown_subject", "not_in_population")]
         return Population(found.codes, Owned(kept, found.cells), None, (*counts, *none))
 
@@ -99,6 +102,7 @@ def find_population(subject: str, data: Rows, subjects: Rows | None) -> Populati
         strangers = [found.codes[k] for k in np.unique(found.cells[owner < 0])]
         absent = [population.codes[k] for k in np.setdiff1d(np.arange(len(population.codes)), owner)]
         kept.column(subject, "subject").refuse_slips(strangers, absent, zeros=True)
+        refuse_splits(analysis, kept, found, listed=np.bincount(found.cells, owner >= 0) > 0)
     counts = [
         Count("subjects", "read", "rows", len(subjects)),
         Count("subjects", "where", "rows", len(subjects) - len(members)),

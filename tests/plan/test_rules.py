@@ -24,7 +24,6 @@ FINE = {"from": 0, "to": 1, "step": 0.002}
         ({"outcome__range": [5]}, "give two values"),
         ({"visit__primary": "Wek 12"}, 'Did you mean "Week 12"?'),
         ({"visit__order": ["Week 12", "week 12"]}, "given twice"),
-        ({"visit__order": ["Week 12", "Week 4", "Week 8"]}, 'time order: "Week 4", "Week 8", "Week 12"'),
         ({"visit__order": "Week 8, Week 12"}, "in brackets: [Week 8, Week 12]"),
         ({"visit": {"columns": {"1": "Y"}, "primary": "1"}, "outcome__column": "CHOOSE"}, "Remove this key"),
         ({"visit__order": None}, "visit.order: this key is required"),

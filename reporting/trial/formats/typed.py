@@ -15,14 +15,23 @@ from reporting.plan import limits
 from reporting.plan.matching import fold
 from reporting.plan.schema import Layout
 from reporting.plan.text import check_file, decoded, read_text
+from reporting.trial.chronology import STUDY_DAY, VISIT_NUMBERS
 from reporting.trial.dataset import ENCODING_ADVICE, Dataset, check_size
 
 _READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 _XPT_RECORD = 80
 _RAW = "ISO-8859-1"  # a character a byte
 _LARGE_CELLS = 5_000_000
-# Read even if the plan does not name them: they mark derived rows, or explain repeated ones.
-_ADAM_KEYS = ("dtype", "paramcd", "anl01fl", "atpt")
+# Read even if the plan does not name them: they mark derived rows, explain repeated ones, order the visits
+# or name the outcome.
+_ADAM_KEYS = (
+    "dtype",
+    "paramcd",
+    "anl01fl",
+    "atpt",
+    "param",
+    *map(fold, (*VISIT_NUMBERS.values(), STUDY_DAY)),
+)
 
 
 def read_statistical(path: Path, layout: Layout, needed: Collection[str]) -> Dataset:
