@@ -59,14 +59,17 @@ def free_fits(
         fit = fits[model]
         row, flags = _diagnosed(setting, fit, mars[-1])
         flags |= {name: raised and model != "diffuse" for name, raised in omissions.items()}
-        flagged = any(flags.values())
         # The likelihood is far from quadratic in gamma, so its Wald interval excludes zero too often.
         gain = fit.best.log_likelihood - mars[-1 if model == "diffuse" else 0].log_likelihood
         row["p_against_mar"] = chdtrc(fit.best.model.degree, max(0, 2 * gain)) if fit.regular else np.nan
-        row = {"model": model, **row, "flagged": flagged, **flags, **against, **LIMITS}
+        excludes_zero = row["gamma_per_sd_lower"] * row["gamma_per_sd_upper"] > 0
+        contradicted = excludes_zero and row["p_against_mar"] >= setting.test.alpha
+        flags["flag_wald"] = bool(contradicted) and not fit.best.model.curved
+        flagged = any(flags.values())
+        described = {"model": model, **row, "flagged": flagged, **flags, **against, **LIMITS}
         estimates = _effects(setting, fit, method=f"selection_{model}", measure="mean_difference")
         estimates = estimates.assign(visit=setting.trial.visits[setting.trial.primary], flagged=flagged)
-        parts.append({"selection_models": pd.DataFrame([row]), "estimates": estimates})
+        parts.append({"selection_models": pd.DataFrame([described]), "estimates": estimates})
     return joined(parts)
 
 
@@ -99,7 +102,7 @@ def _described(setting: Setting, fit: FreeFit) -> dict[str, float]:
     }
 
 
-def _diagnosed(setting: Setting, fit: FreeFit, mar: Maximum) -> tuple[dict[str, object], dict[str, bool]]:
+def _diagnosed(setting: Setting, fit: FreeFit, mar: Maximum) -> tuple[dict[str, float], dict[str, bool]]:
     best = fit.best
     se_ratio = mean_se_ratio = np.nan
     if fit.regular:
@@ -107,7 +110,7 @@ def _diagnosed(setting: Setting, fit: FreeFit, mar: Maximum) -> tuple[dict[str, 
         mean_se_ratio = float(np.max(setting.mean_errors(best) / setting.mean_errors(mar)))
     explained = r_squared(best.model.at(best.parameters))
     bend = best.parameters[best.model.gamma + 1] / setting.data.scale**2
-    row: dict[str, object] = {
+    row = {
         **_described(setting, fit),
         "gamma_squared_term": bend if best.model.curved else np.nan,
         "r_squared": explained,

@@ -76,15 +76,13 @@ def test_the_two_group_trials_focused_gamma_is_no_evidence_against_mar(section):
         "focused fit is flagged: it fits worse than the diffuse model (likelihood ratio 19.7 on 2 df" in text
     )
     assert "diffuse fit is flagged: it is poorly identified" in text
-    assert (
-        text.count("Its γ is not evidence for or against MAR") == 2 and "If its assumptions hold" not in text
-    )
+    assert text.count("Its γ is not evidence for or against MAR") == 2 and "It finds that" not in text
     assert "rests on normality alone" in text
     assert (
         "would be lost at γ = −1.48" in text and "raises the chance of dropping out from 20% to 63%" in text
     )
     assert "1.45 lower (worse) than under MAR. The corresponding δ" in text
-    assert "With γ in all arms, no value from −4 to +4 would overturn this." in text
+    assert "With γ in all arms, no value from −4 to +4 would overturn the result." in text
     on_forest = terms(section.tables, analysis).at_primary(section.tables["estimates"]).distinct("method")
     assert on_forest == ["complete_case", "mar"]
 
@@ -93,7 +91,8 @@ def test_an_identified_fit_joins_the_forest_plot(section):
     trial, analysis = reference("selection")
     text = section(trial, analysis)
     assert "diffuse fit raises no flag" in text and "distance being unrelated to the outcome" in text
-    assert "If its assumptions hold, subjects with worse outcomes drop out more (likelihood" in text
+    assert "It finds that subjects with worse outcomes drop out more (likelihood" in text
+    assert "That does not refute MAR" in text
     assert "the focused model, which it extends, fits worse" in text and "not nested" in text
     assert "7.70 higher (better) in the Active arm and 7.65 higher (better) in the Control arm" in text
     on_forest = terms(section.tables, analysis).at_primary(section.tables["estimates"]).distinct("method")
@@ -115,7 +114,7 @@ def test_an_identified_fit_joins_the_forest_plot(section):
             {"effect": 0.0},
             [
                 "not statistically significant",
-                r"would be shown only at γ = \+.*? lowers .*? higher \(better\)",
+                r"would first be shown at γ = \+.*? lowers .*? higher \(better\)",
             ],
         ),
         (
@@ -125,7 +124,7 @@ def test_an_identified_fit_joins_the_forest_plot(section):
                 r"would show a significant benefit, but .*? at most [\d.]+ higher \(better\)",
             ],
         ),
-        ({"effect": 2.0}, [r"would overturn this, but .*? at most [\d.]+ lower \(worse\)"]),
+        ({"effect": 2.0}, [r"would overturn the result, but .*? at most [\d.]+ lower \(worse\)"]),
         (
             {"effect": 0.1, "test": {"margin": -0.4}},
             ["shows non-inferiority at the margin", "non-inferiority would be lost at γ = −"],
@@ -146,6 +145,18 @@ def test_each_status_and_direction(section, keys, patterns):
     text = section(*simulated(**keys))
     for pattern in patterns:
         assert re.search(pattern, text), text
+
+
+def test_a_wald_interval_that_the_likelihood_ratio_contradicts_flags_the_fit(section):
+    text = section(*simulated(12, subjects=400, dropout=0.28, dependence=0.3))
+    fit = section.tables["selection_models"].one(model="diffuse")
+    assert fit.gamma_per_sd_lower * fit.gamma_per_sd_upper > 0 and fit.p_against_mar > 0.05
+    assert "diffuse fit is flagged: its Wald interval for γ excludes zero although" in text
+
+
+def test_with_several_visits_normality_is_not_called_the_only_assumption(section):
+    text = section(*simulated(visits=2))
+    assert "rests on normality. Every model takes each term to act alike at all visits." in text
 
 
 def test_a_delta_on_another_footing_is_not_set_beside_the_shift(section):
