@@ -35,6 +35,7 @@ class Terms:
     compared: tuple[str, ...]
     visits: tuple[str, ...]  # as the tables spell them
     primary: str
+    visit_word: str  # what a numbered visit counts: "Visit", or a unit of time
     outcome_label: str
     measure: str  # the one that the test applies to, as the tables spell it
     effect_label: str
@@ -60,7 +61,7 @@ class Terms:
 
     def visit_label(self, visit: str) -> str:
         """A bare number reads as a visit only with the word before it."""
-        return f"Visit {visit}" if _is_number(visit) else visit
+        return f"{self.visit_word} {visit}" if _is_number(visit) else visit
 
     def at_primary(self, estimates: Table) -> Table:
         """The tested measure at the primary visit, by every method that may be shown, in the usual order."""
@@ -71,6 +72,13 @@ class Terms:
 
 def _is_number(text: str) -> bool:
     return text.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def _visit_word(analysis: Analysis) -> str:
+    """Week 16 of a column named `week` is not the sixteenth visit."""
+    column = analysis.visit.column if analysis.visit else None
+    word = (column or "").strip().capitalize().removesuffix("s")
+    return word if word in ("Hour", "Day", "Week", "Month", "Year") else "Visit"
 
 
 class WithNamedArms(dict[str, Table]):
@@ -113,6 +121,7 @@ def terms(tables: Tables, analysis: Analysis) -> Terms:
         compared=tuple(missingness.distinct("arm")[1:]),
         visits=tuple(missingness.distinct("visit")),
         primary=trial.primary_visit,
+        visit_word=_visit_word(analysis),
         outcome_label=analysis.outcome.label or trial.outcome_label,
         measure=measure,
         effect_label=MEASURES[measure],

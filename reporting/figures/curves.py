@@ -12,10 +12,11 @@ from reporting.figures.style import (
     BLUE,
     GREY,
     LINE,
-    ORANGE,
     legend_below,
     lines_in,
     margin_line,
+    mark_mar,
+    mark_root,
     number_ticks,
     panels,
     scaled,
@@ -33,16 +34,10 @@ def sweep(tables: Tables, names: Terms) -> Iterator[Figure]:
         figure, all_axes = panels(len(arms), 2.5 if len(names.compared) == 1 else _height(arms), sharey=True)
         for arm, axes in zip(arms, all_axes, strict=True):
             curve, point = curves.where(arm=arm), _point(tables, arm)
-            delta = curve.numbers("delta")
-            band = curve.numbers("lower"), curve.numbers("upper")
-            axes.plot(delta, curve.numbers("estimate"), color=BLUE, label="Estimate")
-            axes.fill_between(delta, *band, color=BAND, linewidth=0, label=f"{names.level} CI")
-            axes.plot(delta, curve.numbers(names.limit), color=BLUE, linewidth=0.7)
-            margin_line(axes, "y", names)
-            mar = names.at_primary(tables["estimates"]).one(method="mar", arm=arm)
-            axes.plot([0, 0], [mar.lower, mar.upper], color="black", linewidth=1)
-            axes.plot(0, mar.estimate, "D", color="black", markersize=5, label="MAR")
-            _mark_root(axes, point, names.margin, names)
+            effect_band(
+                axes, curve, "delta", names.at_primary(tables["estimates"]).one(method="mar", arm=arm), names
+            )
+            root_line(axes, point, names.margin, "δ", names.shift)
             _label(axes, curve, names, len(arms))
         all_axes[0].set_ylabel(wrapped(names.effect.label(names.effect_label), 1.4))
         scaled(all_axes[0], "y", names.effect)
@@ -66,7 +61,7 @@ def p_values(tables: Tables, names: Terms) -> Iterator[Figure]:
                 linewidth=0.8,
                 label=f"Significance level ({as_written(names.alpha)})",
             )
-            _mark_root(axes, _point(tables, arm), names.alpha, names)
+            root_line(axes, _point(tables, arm), names.alpha, "δ", names.shift)
             _label(axes, curve, names, len(arms))
         all_axes[0].set(ylim=limits, ylabel="p-value")
         scaled(all_axes[0], "y", Scale(0, log=True))
@@ -86,16 +81,25 @@ def _point(tables: Tables, arm: str) -> Row:
     )
 
 
-def _mark_root(axes: Axes, point: Row, height: float, names: Terms) -> None:
+def effect_band(axes: Axes, curve: Table, parameter: str, mar: Row, names: Terms) -> None:
+    """The estimate and its interval along one parameter, with the MAR result at zero."""
+    along = curve.numbers(parameter)
+    axes.plot(along, curve.numbers("estimate"), color=BLUE, label="Estimate")
+    band = curve.numbers("lower"), curve.numbers("upper")
+    axes.fill_between(along, *band, color=BAND, linewidth=0, label=f"{names.level} CI")
+    axes.plot(along, curve.numbers(names.limit), color=BLUE, linewidth=0.7)
+    margin_line(axes, "y", names)
+    axes.plot([0, 0], [mar.lower, mar.upper], color="black", linewidth=1)
+    mark_mar(axes, mar.estimate)
+
+
+def root_line(axes: Axes, point: Row, height: float, symbol: str, scale: Scale) -> None:
     if point.value == "":
         return
-    label = "Tipping point" if point.status == "tips" else "Shift needed"
-    if point.by_interval:
-        label = "Limit reached by a wider interval"
     axes.axvline(point.value, color=GREY, linewidth=0.7, linestyle="--")
-    axes.plot(point.value, height, "o", color=ORANGE, markeredgecolor="black", markersize=6.5, label=label)
+    mark_root(axes, point, point.value, height)
     axes.annotate(
-        f"δ = {names.shift.signed(point.value)}",
+        f"{symbol} = {scale.signed(point.value)}",
         (point.value, 1),
         (0, 3),
         xycoords=("data", "axes fraction"),

@@ -1,6 +1,6 @@
 """Two parameters at once: where the conclusion holds, with contours of the estimate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,112 +9,137 @@ from matplotlib.ticker import MaxNLocator
 
 from reporting.display.numbers import as_written
 from reporting.display.terms import Terms
-from reporting.figures.style import GREY, ORANGE, beside, legend_below, number_ticks, panels, wrapped
+from reporting.figures.style import (
+    GREY,
+    beside,
+    legend_below,
+    mark_mar,
+    mark_root,
+    number_ticks,
+    panels,
+    sheets,
+    wrapped,
+)
 from reporting.stats.arrays import Floats
-from reporting.tables import Table, Tables
+from reporting.tables import Row, Table, Tables
 
 SHADES = {"favourable": "white", "inconclusive": "#dcdcdc", "unfavourable": "#e0a37a"}
+_FRAME = (5.2, 1.7)  # about the inches that a sheet's maps take
+_LABEL = (0.17, 0.1)  # inches from a contour's label to anything else
 
 
 def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    shifted = tables["shifted"].where(visit=names.primary)
-    if not shifted.one(arm=names.control).shifted:
+    grid = tables["delta_grid"].where(strategy="mar")
+    control = tables["shifted"].one(arm=names.control, visit=names.primary)
+    if not control.shifted or not _has_area(grid, "delta_active", "delta_control"):
         return
-    for arm in tables["delta_boundary"].distinct("arm"):
-        drawn = _map(
-            tables["delta_grid"].where(strategy="mar", arm=arm), "delta_active", "delta_control", names
-        )
-        if drawn is None:
-            return
-        figure, axes = drawn
-        solved = tables["delta_boundary"].where(strategy="mar", arm=arm)
-        line = solved.numbers("delta_active"), solved.numbers("delta_control")
-        roots, (left, right) = np.array(line[0]), axes.get_xlim()
-        if (roots >= left).any() and (roots <= right).any():
-            axes.plot(*line, color="black", linewidth=1.8, label="Solved boundary")
-        point = tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm)
-        if (
-            point.status == "tips"
-            and point.value != ""
-            and not point.by_interval
-            and _shows(axes, point.value, 0)
-        ):
-            look = {"markeredgecolor": "black", "markersize": 6.5, "clip_on": False, "label": "Tipping point"}
-            axes.plot(point.value, 0, "o", color=ORANGE, **look)  # type: ignore[arg-type]
-        axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5))
-        axes.set_ylabel(wrapped(names.shift.label(f"Shift δ in {names.control}"), 1.8))
-        legend_below(figure, [axes])
+    for arms in sheets(tables["delta_boundary"].distinct("arm"), most=2):
+        figure, all_axes = _panels(arms, names)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            _shade(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
+            solved = tables["delta_boundary"].where(strategy="mar", arm=arm)
+            roots, (left, right) = np.array(solved.numbers("delta_active")), axes.get_xlim()
+            if (roots >= left).any() and (roots <= right).any():
+                others = solved.numbers("delta_control")
+                axes.plot(roots, others, color="black", linewidth=1.8, label="Solved boundary")
+            _mark(axes, tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm), (1, 0))
+            _contours(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
+            axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5 / len(arms)))
+        all_axes[0].set_ylabel(wrapped(names.shift.label(f"Shift δ in {names.control}"), 1.8))
+        legend_below(figure, all_axes)
         yield figure
 
 
 def pattern_mixture_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    for arm in tables["pattern_mixture"].distinct("arm"):
-        drawn = _map(tables["pattern_mixture"].where(arm=arm), "d", "d_slope", names)
-        if drawn is None:
-            return
-        figure, axes = drawn
-        axes.set(xlabel="Intercept difference, d", ylabel="Slope difference, d′")
-        legend_below(figure, [axes])
+    grid = tables["pattern_mixture"]
+    if not _has_area(grid, "d", "d_slope"):
+        return
+    for arms in sheets(grid.distinct("arm"), most=2):
+        figure, all_axes = _panels(arms, names)
+        for arm, axes in zip(arms, all_axes, strict=True):
+            _shade(axes, grid.where(arm=arm), "d", "d_slope", names)
+            for sweep, direction in (("d", (1, 0)), ("d_slope", (0, 1))):
+                _mark(axes, tables["tipping_points"].one(sweep=sweep, arm=arm), direction)
+            _contours(axes, grid.where(arm=arm), "d", "d_slope", names)
+            axes.set_xlabel("Intercept difference, d")
+        all_axes[0].set_ylabel("Slope difference, d′")
+        legend_below(figure, all_axes)
         yield figure
 
 
-def _map(grid: Table, across: str, up: str, names: Terms) -> tuple[Figure, Axes] | None:
+def _has_area(grid: Table, across: str, up: str) -> bool:
+    return min(len(grid.distinct(across)), len(grid.distinct(up))) > 1
+
+
+def _panels(arms: Sequence[str], names: Terms) -> tuple[Figure, list[Axes]]:
+    figure, all_axes = panels(len(arms), 2.5 if len(names.compared) == 1 else 2.75)
+    for arm, axes in zip(arms, all_axes, strict=True):
+        axes.spines[:].set_visible(True)
+        if len(names.compared) > 1:
+            axes.set_title(wrapped(arm, 5 / len(arms)))
+    return figure, all_axes
+
+
+def _shade(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> None:
     x, y = grid.distinct(across), grid.distinct(up)
-    if min(len(x), len(y)) < 2:
-        return None
-
-    def surface(column: str) -> Floats:
-        return np.reshape(grid.numbers(column), (len(y), len(x)))
-
-    figure, (axes,) = panels(1, 2.6)
     other_limit = "upper" if names.limit == "lower" else "lower"
     for verdict, limit in (("inconclusive", names.limit), ("unfavourable", other_limit)):
-        shortfall = names.benefit * (names.margin - surface(limit))
+        shortfall = names.benefit * (names.margin - np.reshape(grid.numbers(limit), (len(y), len(x))))
         if np.nanmax(shortfall) > 0:
             axes.contourf(x, y, shortfall, [0, 2 * np.nanmax(shortfall)], colors=[SHADES[verdict]])
     for verdict, label in verdict_labels(names).items():
         if verdict in grid.distinct("verdict"):
             axes.fill([], [], facecolor=SHADES[verdict], edgecolor=GREY, linewidth=0.6, label=label)
-
-    estimate = surface("estimate") * names.effect.factor
-    low, high = np.nanmin(estimate), np.nanmax(estimate)
-    levels = [
-        level for level in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low < level < high
-    ]
-    if levels and high - low > 10.0**-names.effect.decimals:
-        contours = axes.contour(x, y, estimate, levels, colors=GREY, linewidths=0.6, linestyles="solid")
-        for level, (line, *_) in zip(levels, contours.allsegs, strict=True):
-            _label_contour(axes, as_written(round(level, 12)), line, (x[0], y[0]), (x[-1], y[-1]))
-        axes.plot([], [], color=GREY, linewidth=0.6, label="Estimate")
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
-    number_ticks(axes, 5.2, 10)
+    number_ticks(axes, _FRAME[0] / len(axes.figure.axes), 10)
     if _shows(axes, 0, 0):
-        axes.plot(0, 0, "D", color="black", markersize=5, clip_on=False, label="MAR")
-    axes.spines[:].set_visible(True)
-    if len(names.compared) > 1:
-        axes.set_title(wrapped(grid.rows[0].arm, 5))
-    return figure, axes
+        mark_mar(axes, 0)
 
 
-def _label_contour(
-    axes: Axes, text: str, line: Floats, low: tuple[float, float], high: tuple[float, float]
-) -> None:
-    """Near the line's middle, inside the frame and off the row of markers. A corner's stub gets no label."""
-    size = np.subtract(high, low)
-    steps = np.linspace(0, len(line) - 1, 41)
-    points = np.column_stack([np.interp(steps, np.arange(len(line)), column) for column in line.T])
-    place, from_zero = (points - low) / size, np.abs(points / size)
-    inside = (np.abs(place - 0.5) < (0.46, 0.43)).all(axis=1)
-    usable = np.flatnonzero(
-        inside & ((from_zero[:, 1] > 0.07) | (np.ptp(place[:, 1]) < 0.2) & (from_zero[:, 0] > 0.1))
-    )
-    if len(usable):
-        beside(axes, text, *points[usable[len(usable) // 3]])
+def _mark(axes: Axes, point: Row, direction: tuple[int, int]) -> None:
+    if point.value != "" and not point.by_interval:
+        x, y = (point.value * share for share in direction)
+        if _shows(axes, x, y):
+            mark_root(axes, point, x, y)
 
 
 def _shows(axes: Axes, x: float, y: float) -> bool:
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     return left <= x <= right and bottom <= y <= top
+
+
+def _contours(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> None:
+    """Drawn last, so that each label keeps off the marks and the boundary. A line with no room for its label,
+    such as a corner's stub or one that hugs the boundary, is left out."""
+    x, y = grid.distinct(across), grid.distinct(up)
+    estimate = np.reshape(grid.numbers("estimate"), (len(y), len(x))) * names.effect.factor
+    low, high = np.nanmin(estimate), np.nanmax(estimate)
+    if not high - low > 10.0**-names.effect.decimals:
+        return
+    corner, far_corner = np.array([x[0], y[0]]), np.array([x[-1], y[-1]])
+    room = (far_corner - corner) * _LABEL / (_FRAME[0] / len(axes.figure.axes), _FRAME[1])
+    taken = np.concatenate(
+        [np.empty((0, 2)), *(_along(np.asarray(mark.get_xydata())) for mark in axes.lines)]
+    )
+    levels = [
+        each for each in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low < each < high
+    ]
+    traced = axes.contour(x, y, estimate, levels)
+    traced.remove()
+    for level, lines in zip(levels, traced.allsegs, strict=True):
+        for line in filter(len, lines):
+            spots = _along(line)
+            inside = ((spots > corner + room) & (spots < far_corner - room)).all(axis=1)
+            crowded = (np.abs(spots[:, None] - taken) < room).all(axis=2).any(axis=1)
+            if len(free := spots[inside & ~crowded]):
+                axes.plot(*line.T, color=GREY, linewidth=0.6, zorder=1.5, label="Estimate")
+                beside(axes, as_written(round(level, 12)), *free[len(free) // 3])
+
+
+def _along(line: Floats) -> Floats:
+    """Close points on a line."""
+    steps = np.linspace(0, len(line) - 1, 81)
+    return np.column_stack([np.interp(steps, np.arange(len(line)), column) for column in line.T])
 
 
 def verdict_labels(names: Terms) -> dict[str, str]:

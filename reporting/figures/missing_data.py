@@ -1,7 +1,9 @@
 """Who left when, and how they were doing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -17,9 +19,17 @@ from reporting.figures.style import (
     visit_ticks,
     wrapped,
 )
-from reporting.tables import Tables
+from reporting.tables import Table, Tables
 
 FEWEST_SUBJECTS = 3
+_MANY_VISITS = 6  # with more, the dropouts' whole lines would tangle
+_DROPPED: dict[str, Any] = {
+    "color": BLUE,
+    "linewidth": 1,
+    "linestyle": "--",
+    "marker": "s",
+    "markevery": [-1],
+}
 
 
 def dropout(tables: Tables, names: Terms) -> Iterator[Figure]:
@@ -39,34 +49,15 @@ def dropout(tables: Tables, names: Terms) -> Iterator[Figure]:
 
 
 def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
-    rows = [row for row in tables["profiles"] if row.observed >= FEWEST_SUBJECTS]
+    rows = Table(row for row in tables["profiles"] if row.observed >= FEWEST_SUBJECTS)
     if all(row.last_visit == names.visits[-1] for row in rows):
         return
-    for arms in sheets(names.arms):
+    for arms in sheets(names.arms, most=2 if len(names.visits) > _MANY_VISITS else 3):
         figure, all_axes = panels(len(arms), 2.6, sharey=True)
         all_axes[0].update_datalim([(0, row.mean) for row in rows])  # one scale on every sheet
         for arm, axes in zip(arms, all_axes, strict=True):
-            stayed = {
-                row.visit: row.mean for row in rows if (row.arm, row.last_visit) == (arm, names.visits[-1])
-            }
-            for last in reversed(names.visits):
-                group = [row for row in rows if (row.arm, row.last_visit) == (arm, last)]
-                if not group:
-                    continue
-                x, y = [names.visits.index(row.visit) for row in group], [row.mean for row in group]
-                if last == names.visits[-1]:
-                    axes.plot(x, y, color="black", linewidth=1.8, marker="o", label="Seen at the last visit")
-                else:
-                    look = {
-                        "marker": "s",
-                        "markevery": [-1],
-                        "label": "Dropped out, ending at the last visit seen",
-                    }
-                    axes.plot(x, y, color=BLUE, linewidth=1, linestyle="--", **look)  # type: ignore[arg-type]
-                # On the side away from the line of those who stayed.
-                above = y[-1] >= stayed.get(group[-1].visit, y[-1])
-                beside(axes, f"{group[0].subjects:,.0f}", x[-1], y[-1], (0, 8 if above else -9))
-            axes.margins(y=0.12)
+            _arm_profiles(axes, rows.where(arm=arm), names.visits)
+            axes.margins(y=0.15)
             axes.set_title(wrapped(arm, 5 / len(arms)))
         visit_ticks(figure, names)
         shown = "Observed mean" if names.outcome.factor == 1 else "Observed response rate"
@@ -74,3 +65,21 @@ def profiles(tables: Tables, names: Terms) -> Iterator[Figure]:
         scaled(all_axes[0], "y", names.outcome)
         legend_below(figure, all_axes)
         yield figure
+
+
+def _arm_profiles(axes: Axes, rows: Table, visits: Sequence[str]) -> None:
+    stayed = {row.visit: row.mean for row in rows.where(last_visit=visits[-1])}
+    for last in reversed(visits):
+        group = rows.where(last_visit=last).rows
+        if not group:
+            continue
+        x, y = [visits.index(row.visit) for row in group], [row.mean for row in group]
+        if last == visits[-1]:
+            axes.plot(x, y, color="black", linewidth=1.8, marker="o", label="Seen at the last visit")
+        elif len(visits) > _MANY_VISITS:
+            axes.plot(x[-2:], y[-2:], label="Dropped out: the last two visits seen", **_DROPPED)
+        else:
+            axes.plot(x, y, label="Dropped out, ending at the last visit seen", **_DROPPED)
+        # On the side away from the line of those who stayed.
+        above = y[-1] >= stayed.get(group[-1].visit, y[-1])
+        beside(axes, f"{group[0].subjects:,.0f}", x[-1], y[-1], (0, 8 if above else -9))

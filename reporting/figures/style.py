@@ -1,6 +1,7 @@
 """One look for every figure: 9-point black text, and marks that differ in more than colour."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from reporting.display.numbers import Scale, as_written, decimals_for, fixed
 from reporting.display.terms import Terms
+from reporting.tables import Row
 
 WIDTH = 6.2  # inches: the text block of an A4 page, the narrower paper
 LINE = 0.16  # inches that a line of text takes
@@ -93,7 +95,12 @@ def series(position: int) -> dict[str, Any]:
 
 
 def wrapped(text: str, inches: float) -> str:
-    return textwrap.fill(text, max(8, int(inches * 17)))
+    """A unit in brackets at the end stays in one piece, if it fits on a line."""
+    width = max(8, int(inches * 17))
+    words, bracket, unit = text.rpartition(" (")
+    if bracket and len(unit) < width:
+        text = words + bracket + unit.replace(" ", "\N{NO-BREAK SPACE}")
+    return textwrap.fill(text, width)
 
 
 def legend_below(figure: Figure, axes: Sequence[Axes]) -> None:
@@ -165,13 +172,26 @@ def margin_line(axes: Axes, which: str, names: Terms) -> None:
         )
 
 
+def mark_mar(axes: Axes, y: float) -> None:
+    axes.plot(0, y, "D", color="black", markersize=5, clip_on=False, label="MAR")
+
+
+def mark_root(axes: Axes, point: Row, x: float, y: float) -> None:
+    label = "Tipping point" if point.status == "tips" else "Shift needed"
+    if point.by_interval:
+        label = "Limit reached by a wider interval"
+    axes.plot(x, y, "o", color=ORANGE, markeredgecolor="black", markersize=6.5, clip_on=False, label=label)
+
+
 def visit_ticks(figure: Figure, names: Terms) -> None:
-    """On every panel. Slanted, in a taller figure, where the names would collide."""
+    """On every panel. Names that would collide are slanted, in a taller figure, and then thinned."""
     labels = [textwrap.shorten(visit, 24, placeholder="…") for visit in names.visits]
-    longest = max(map(len, labels))
-    crowded = len(labels) * (longest + 2) > 16 * (WIDTH - 0.8) / len(figure.axes)
+    longest, inches = max(map(len, labels)), (WIDTH - 0.8) / len(figure.axes)
+    crowded = len(labels) * (longest + 2) > 16 * inches
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    stride, primary = math.ceil(1.3 * LINE * len(labels) / inches), names.visits.index(names.primary)
+    labels = ["" if (visit - primary) % stride else label for visit, label in enumerate(labels)]
     figure.set_figheight(figure.get_figheight() + 0.035 * longest * crowded)
     for axes in figure.axes:
         axes.set_xticks(range(len(labels)), labels, **slant)
-        axes.set(xlabel="Visit", xlim=(-0.3, len(labels) - 0.7))
+        axes.set(xlabel=names.visit_word, xlim=(-0.3, len(labels) - 0.7))
