@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.visits import follow_up
+from reporting.stats.visits import follow_up, gaps_in
 from reporting.tables import Frames
 from reporting.trial.model import Trial, Variable
 
@@ -47,6 +47,7 @@ def _overall(trial: Trial) -> pd.DataFrame:
         "missing": missing.sum(),
         "missing_share": missing.mean(),
         "missing_any_visit": trial.missing.sum(),
+        "returned": gaps_in(~trial.missing).any(axis=1).sum(),
         "events_at_first_visit": (trial.event == 0).sum(),
         "observed_after_event": (trial.after_event & ~trial.missing).sum(),
     }

@@ -140,7 +140,7 @@ def test_a_labelled_yes_no_outcome_still_says_which_answer_is_a_response(read):
     simulated = responders()
     outcome = simulated.analysis.outcome.model_copy(update={"label": "Relapse"})
     text = read(replace(simulated, analysis=simulated.analysis.model_copy(update={"outcome": outcome})))
-    assert "defined as: Relapse, recorded as “1”." in text
+    assert "Endpoint: response (Relapse, recorded as “1”)." in text
 
 
 def test_littles_test_of_a_yes_no_outcome_is_said_to_be_by_permutation(read):
@@ -187,3 +187,58 @@ def test_a_reference_based_result_within_monte_carlo_error_of_the_margin_is_call
     assert "is so close" not in appendix_text(plan, tables, tmp_path)
     vars(tables["tipping_points"].one(sweep="delta", strategy="cr")).update(mc_lower=-0.1, mc_upper=0.1)
     assert "Under copy reference it is so close" in appendix_text(plan, tables, tmp_path)
+
+
+def test_one_subject_who_returned_is_not_called_some(read):
+    simulated = continuous(visits=3, dropout=0)
+    outcome = simulated.complete.copy()
+    outcome[0, :2], outcome[1:30, 2] = np.nan, np.nan
+    assert "After a missed visit, 1 subject returned." in read(changed(simulated, outcome=outcome))
+
+
+def test_a_shift_of_only_some_missing_outcomes_is_counted_on_the_first_page(read):
+    simulated = continuous(visits=2, reasons=True, delta={"reasons": ["Adverse event"]})
+    trial = simulated.trial
+    placebo, drug = np.bincount(trial.arm[trial.missing[:, 1] & (trial.reason == 0)])
+    assert f"Of those, the ones that δ applies to | {placebo} | {drug} |" in read(simulated)
+
+
+@pytest.mark.parametrize(("effect", "printed"), [(0.7, True), (0.0, False), (-0.7, False)])
+def test_the_first_page_gives_a_multiple_of_the_effect_only_for_a_benefit(read, effect, printed):
+    assert ("as a multiple of the effect" in read(continuous(effect=effect))) == printed
+
+
+def test_a_numbered_week_is_not_called_a_visit(read):
+    simulated = changed(continuous(visits=2), visits=("2", "16"))
+    visit = simulated.analysis.visit.model_copy(update={"column": "WEEKS"})
+    text = read(replace(simulated, analysis=simulated.analysis.model_copy(update={"visit": visit})))
+    assert "the mean difference at Week 16," in text and "Visit 16" not in text
+
+
+@pytest.mark.parametrize(
+    ("multiple", "verdict", "sentence"),
+    [
+        (1.2, "favourable", "more than this shift does, yet it still shows a significant benefit"),
+        (0.8, "inconclusive", "less than this shift does, yet it does not show a significant benefit"),
+        (1.2, "inconclusive", ""),
+        (0.8, "favourable", ""),
+    ],
+)
+def test_jump_to_reference_on_the_unexpected_side_of_the_root_is_explained(
+    tmp_path, multiple, verdict, sentence
+):
+    plan, tables = analysed(continuous(visits=2), tmp_path)
+    size = tables["yardsticks"].one(sweep="delta")
+    vars(size).update(j2r_delta=multiple * size.delta)
+    vars(tables["estimates"].one(method="j2r", visit="Week 4")).update(verdict=verdict)
+    text = appendix_text(plan, tables, tmp_path)
+    assert sentence in text and ("Jump to reference worsens" in text) == bool(sentence)
+
+
+def test_the_terms_that_predict_dropout_are_named(read):
+    text = read(continuous(visits=2, subjects=600, dependence=1.5))
+    assert re.search(r"Taken singly, .*Baseline and the last observed outcome reach that level", text)
+
+
+def test_where_no_term_predicts_dropout_none_is_named(read):
+    assert "Taken singly" not in read(continuous(dependence=0))
