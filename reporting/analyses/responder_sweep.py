@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reporting.analyses.delta import Comparison, delta_sweep
-from reporting.analyses.response import ArmCounts, response_rule
+from reporting.analyses.response import delta_scale, response_rule
 from reporting.analyses.results import criterion
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
@@ -24,7 +24,7 @@ def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Com
         for strategy, completions in by_strategy.items()
         for arm, name in enumerate(trial.arms[1:], start=1)
     }
-    scale = _scale(trial, analysis)
+    scale = delta_scale(trial, analysis)
     farthest = max(arm.reach for each in by_strategy.values() for arm in each.imputed)
     # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
     search = Search(scale, reach=max(farthest / scale, 1), tolerance=1e-8 if supplied else 1e-4)
@@ -49,12 +49,6 @@ def _comparison(strategy: str, effect: ResponderEffect, test: Criterion) -> Comp
         return Refitted(effect, test, CLOSE_CALL) if effect.exact_boundary(roots) else effect
 
     return Comparison(strategy, effect.arm, effect, Refitted(effect, test), for_boundary)
-
-
-def _scale(trial: Trial, analysis: Analysis) -> float:
-    """A typical delta: one unit of log odds, or the SD of the observed measurement."""
-    sd = float(np.nanstd(trial.outcome[:, trial.primary], ddof=1))
-    return sd if analysis.kind == "threshold" and sd > 0 else 1.0
 
 
 def _shifts(frame: pd.DataFrame) -> Floats:
@@ -88,31 +82,3 @@ def _refits(
             }
         )
     return pd.DataFrame(rows)
-
-
-def yardsticks(trial: Trial, analysis: Analysis, points: pd.DataFrame, counts: list[ArmCounts]) -> Frames:
-    """A row for each delta that was solved under MAR: in the compared arm, and in the control."""
-    rows = []
-    for point in points[(points.strategy == "mar") & points.value.notna()].to_dict("records"):
-        in_active, delta = point["sweep"] == "delta", point["value"]
-        arm = counts[trial.arms.index(point["arm"]) if in_active else 0]
-        implied = point["missing_rate_active" if in_active else "missing_rate_control"]
-        yes_no = analysis.kind == "yes_no"
-        rows.append(
-            {
-                "sweep": point["sweep"],
-                "arm": point["arm"],
-                "shifted_arm": arm.name,
-                "missing": arm.missing,
-                "delta": delta,
-                "odds_factor": np.exp(delta) if yes_no else np.nan,
-                "observed_sds": np.nan if yes_no else abs(delta) / _scale(trial, analysis),
-                "mar_rate": arm.missing_rate,
-                "implied_rate": implied,
-                "mar_responders": arm.missing_rate * arm.missing,
-                "implied_responders": implied * arm.missing,
-                "observed_rate": arm.observed_rate,
-                "control_observed_rate": counts[0].observed_rate,
-            }
-        )
-    return {"responder_yardsticks": pd.DataFrame(rows)} if rows else {}

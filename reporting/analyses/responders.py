@@ -7,7 +7,8 @@ from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
 from reporting.analyses.responder_estimates import estimate_tables, responder_models, without_imputation
 from reporting.analyses.responder_grid import responder_grid
-from reporting.analyses.responder_sweep import responder_sweep, yardsticks
+from reporting.analyses.responder_sweep import responder_sweep
+from reporting.analyses.responder_yardsticks import responder_yardsticks
 from reporting.analyses.response import ArmCounts, arm_counts, imputed_by_arm, responded
 from reporting.analyses.results import criterion, joined
 from reporting.plan.schema import Analysis
@@ -16,29 +17,36 @@ from reporting.tables import Frames
 from reporting.trial.model import Trial
 
 
-def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Frames:
+def completed(trial: Trial, analysis: Analysis, imputations: Imputations) -> dict[str, list[Completions]]:
+    """Each strategy's completed data, as the logistic model sees them and then as a stratified one does."""
     missing, responses = trial.missing[:, trial.primary], responded(trial, analysis)
     missing_by_arm = [np.flatnonzero(missing & (trial.arm == arm)) for arm in range(len(trial.arms))]
     models = responder_models(trial, responses, observed=~missing, analysed=np.ones_like(missing))
+    imputed = {name: imputed_by_arm(trial, analysis, imputations, name) for name in imputations.strategies}
+    return {
+        strategy: [Completions(model, responses, missing_by_arm, by_arm) for model in models]
+        for strategy, by_arm in imputed.items()
+    }
 
+
+def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Frames:
+    by_strategy, responses = completed(trial, analysis, imputations), responded(trial, analysis)
     parts = [without_imputation(trial, analysis, responses)]
     tested: dict[str, Completions] = {}
-    counts: dict[str, list[ArmCounts]] = {}
-    for strategy in imputations.strategies:
-        imputed = imputed_by_arm(trial, analysis, imputations, strategy)
-        counts[strategy] = arm_counts(trial, responses, imputed)
-        for model in models:
-            completions = Completions(model, responses, missing_by_arm, imputed)
-            parts.append(estimate_tables(trial, analysis, strategy, model, completions.unshifted))
+    for strategy, by_model in by_strategy.items():
+        for completions in by_model:
+            parts.append(estimate_tables(trial, analysis, strategy, completions.model, completions.unshifted))
             if analysis.test.measure in completions.unshifted:
                 tested[strategy] = completions
 
+    counts = {strategy: arm_counts(trial, responses, each.imputed) for strategy, each in tested.items()}
     swept = responder_sweep(trial, analysis, tested)
-    parts += [swept, _rates(counts), yardsticks(trial, analysis, swept["tipping_points"], counts["mar"])]
+    sizes = responder_yardsticks(trial, analysis, swept["tipping_points"], counts["mar"])
+    parts += [swept, _rates(counts), sizes]
     control, *compared = counts["mar"]
     test = criterion(analysis)
     parts += [responder_grid(arm, control, test) for arm in compared if arm.missing or control.missing]
-    if missing.any() and analysis.kind == "threshold":
+    if trial.missing[:, trial.primary].any() and analysis.kind == "threshold":
         parts.append(imputed_values(trial, analysis, imputations))
     return joined(parts)
 

@@ -37,6 +37,12 @@ def response_rule(analysis: Analysis) -> Responder:
     return analysis.outcome.responder
 
 
+def delta_scale(trial: Trial, analysis: Analysis) -> float:
+    """A typical delta: one unit of log odds, or the SD of the observed measurement."""
+    sd = float(np.nanstd(trial.outcome[:, trial.primary], ddof=1))
+    return sd if analysis.kind == "threshold" and sd > 0 else 1.0
+
+
 def surplus(values: Floats, trial: Trial, analysis: Analysis) -> Floats:
     """How far measurements, or a yes/no column's latent values, lie on the responders' side."""
     responder = response_rule(analysis)

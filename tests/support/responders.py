@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reporting.analyses import stages
-from reporting.analyses.responder_estimates import responder_models
-from reporting.analyses.response import imputed_by_arm, responded
-from reporting.stats.responders.completions import Completions
+from reporting.analyses.responders import completed
 from tests.support.trials import random_trial
 
 
@@ -25,8 +23,4 @@ def responder_trial(seed=0, kind="yes_no", cut=0.3, **options):
 
 def completions(trial, analysis, seed=1):
     """The MAR imputations, as the last of the analysis's models sees them."""
-    imputed = imputed_by_arm(trial, analysis, stages.impute(trial, analysis, seed, "test"), "mar")
-    missing, responses = trial.missing[:, trial.primary], responded(trial, analysis)
-    model = responder_models(trial, responses, ~missing, np.ones_like(missing))[-1]
-    by_arm = [np.flatnonzero(missing & (trial.arm == arm)) for arm in range(len(trial.arms))]
-    return Completions(model, responses, by_arm, imputed)
+    return completed(trial, analysis, stages.impute(trial, analysis, seed, "test"))["mar"][-1]
