@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reporting.display.terms import Terms
-from reporting.figures.maps import SHADES, verdict_labels
+from reporting.figures.maps import SHADES, shade_keys
 from reporting.figures.style import BLUE, GREY, ORANGE, legend_below, panels, wrapped
 from reporting.tables import Table, Tables
 
@@ -30,9 +30,7 @@ def exhaustive(tables: Tables, names: Terms) -> Iterator[Figure]:
         _regions(axes, tables["responder_boundary"].where(arm=arm), across)
         cells = {"favourable": summary.favourable, "unfavourable": summary.unfavourable}
         cells["inconclusive"] = summary.cells - sum(cells.values())
-        for verdict, label in verdict_labels(names).items():
-            if cells[verdict]:
-                axes.fill([], [], facecolor=SHADES[verdict], edgecolor=GREY, linewidth=0.6, label=label)
+        shade_keys(axes, [verdict for verdict, count in cells.items() if count], names)
 
         _dots(axes, tables["responder_imputations"].where(arm=arm))
         for scenario, look in _CASES.items():

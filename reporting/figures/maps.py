@@ -87,9 +87,7 @@ def _shade(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> None:
         shortfall = names.benefit * (names.margin - np.reshape(grid.numbers(limit), (len(y), len(x))))
         if np.nanmax(shortfall) > 0:
             axes.contourf(x, y, shortfall, [0, 2 * np.nanmax(shortfall)], colors=[SHADES[verdict]])
-    for verdict, label in verdict_labels(names).items():
-        if verdict in grid.distinct("verdict"):
-            axes.fill([], [], facecolor=SHADES[verdict], edgecolor=GREY, linewidth=0.6, label=label)
+    shade_keys(axes, grid.distinct("verdict"), names)
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     number_ticks(axes, _FRAME[0] / len(axes.figure.axes), 10)
     if _shows(axes, 0, 0):
@@ -142,15 +140,11 @@ def _along(line: Floats) -> Floats:
     return np.column_stack([np.interp(steps, np.arange(len(line)), column) for column in line.T])
 
 
-def verdict_labels(names: Terms) -> dict[str, str]:
-    if names.margin == names.no_effect:
-        return {
-            "favourable": "Significant benefit",
-            "inconclusive": "Not significant",
-            "unfavourable": "Significant harm",
-        }
-    return {
-        "favourable": "CI clears the margin",
-        "inconclusive": "CI includes it",
-        "unfavourable": "CI falls short of it",
-    }
+def shade_keys(axes: Axes, verdicts: Sequence[str], names: Terms) -> None:
+    """The legend's entries for the shades in use."""
+    labels = ("Significant benefit", "Not significant", "Significant harm")
+    if names.margin != names.no_effect:
+        labels = ("CI clears the margin", "CI includes the margin", "CI falls short of the margin")
+    for (verdict, shade), label in zip(SHADES.items(), labels, strict=True):
+        if verdict in verdicts:
+            axes.fill([], [], facecolor=shade, edgecolor=GREY, linewidth=0.6, label=label)

@@ -237,8 +237,8 @@ def test_jump_to_reference_on_the_unexpected_side_of_the_root_is_explained(
 
 def test_the_terms_that_predict_dropout_are_named(read):
     text = read(continuous(visits=2, subjects=600, dependence=1.5))
-    assert re.search(r"Taken singly, .*Baseline and the last observed outcome reach that level", text)
+    assert re.search(r"terms that reach that level are .*Baseline and the last observed outcome", text)
 
 
 def test_where_no_term_predicts_dropout_none_is_named(read):
-    assert "Taken singly" not in read(continuous(dependence=0))
+    assert "no allowance for their number" not in read(continuous(dependence=0))
