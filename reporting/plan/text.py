@@ -26,7 +26,7 @@ def check_file(path: Path, most_bytes: int) -> None:
     try:
         if not path.exists():
             beside = sorted(file.name for file in path.parent.glob("*") if file.is_file())
-            advice = suggest(path.name, beside) if beside else "Paths are relative to the plan's folder."
+            advice = suggest(path.name, beside) if beside else "In a plan, a path starts at its folder."
             raise Refusal(f"There is no file {path}. {advice}")
         if not path.is_file():
             raise Refusal(f"{path} is not a file. Name the file itself.")

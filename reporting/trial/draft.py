@@ -27,7 +27,9 @@ _USUAL = {
     "reason": ("DCSREAS", "DCREASCD", "DCTREAS"),
 }
 _ADAM = ("TRT01P", "TRTP", "ARM", "CHG", "AVAL")
+_ANALYSED_ROWS = {"ANL01FL": "Y", "DTYPE": ""}
 _NOT_FOLLOW_UP = re.compile(r"baseline|screen|unsched|end ?(of|point)|last|early|terminat|\beo[st]\b", re.I)
+_NOT_RANDOMISED = ("screen failure", "scrnfail", "not assigned", "notassgn")  # CDISC's terms
 _PLAIN = re.compile(r"(?!(y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w ./-]*(?<! )", re.I)
 _COMMENT_COLUMN = 44
 _MOST_CHOICES = 40
@@ -47,6 +49,14 @@ class _Files:
         if role in ("arm", "outcome") and len(set(found)) > 1 and found[0] not in _ADAM:
             return None
         return next(iter(found), None)
+
+    def home(self, name: str | None) -> Rows:
+        return self.subjects if name and self.subjects and self.subjects.has(name) else self.data
+
+    def arms(self) -> tuple[str, ...]:
+        """Those of the analysis population."""
+        arm = self.find("arm", anywhere=True)
+        return _values(_where(self.home(arm), {self.find("population", anywhere=True) or "": "Y"}), arm)
 
 
 def draft_plan(data: Path, folder: Path, sheet: str | None = None, encoding: str | None = None) -> str:
@@ -107,6 +117,10 @@ def _scalar(text: str) -> str:
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**20).strip()
 
 
+def _sequence(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(_scalar, texts))}]"
+
+
 def _line(depth: int, text: str, comment: str = "") -> str:
     line = "  " * depth + text
     return f"{line:{_COMMENT_COLUMN - 2}}  # {comment}" if comment else line
@@ -126,9 +140,7 @@ def _file(rows: Rows, folder: Path) -> Iterator[str]:
 
 def _sources(files: _Files, folder: Path) -> Iterator[str]:
     data, parameters = files.data, _values(files.data, "PARAMCD")
-    flag = files.find("population", anywhere=True)
-    flag_home = files.subjects if files.subjects and flag and files.subjects.has(flag) else data
-    population = [_line(4, f'{flag}: "Y"', "the analysis population")] * ("Y" in _values(flag_home, flag))
+    population = _population(files)
     conditions = []
     if parameters:
         conditions.append(_choice(4, "PARAMCD", parameters[0] if len(parameters) == 1 else None, parameters))
@@ -140,8 +152,32 @@ def _sources(files: _Files, folder: Path) -> Iterator[str]:
         if rows is not None:
             yield _line(2, f"{key}:", "a row a subject; it sets who is analysed" * (key == "subjects"))
             yield from _file(rows, folder)
-            if where := own + population * (rows is flag_home):
+            if where := own + [line for name, line in population.items() if files.home(name) is rows]:
                 yield from (_line(3, "where:"), *where)
+    if files.subjects is None and (lost := _without_analysed_rows(files)):
+        yield _line(2, "subjects:", f"without it, data.where would leave out {lost:,} of the subjects")
+        yield _line(3, f"file: {CHOOSE}", "a row a subject, such as ADSL")
+
+
+def _population(files: _Files) -> dict[str, str]:
+    """The lines of `where` that say who is analysed, by their columns."""
+    flag, arm = files.find("population", anywhere=True), files.find("arm", anywhere=True)
+    if flag and "Y" in _values(files.home(flag), flag):
+        return {flag: _line(4, f'{flag}: "Y"', "the analysis population")}
+    if arm and (randomised := _randomised(files.arms())) != files.arms():
+        return {arm: _line(4, f"{_scalar(arm)}: {_sequence(randomised)}", "those who were randomised")}
+    return {}
+
+
+def _randomised(arms: Sequence[str]) -> tuple[str, ...]:
+    return tuple(arm for arm in arms if fold(arm) not in _NOT_RANDOMISED)
+
+
+def _without_analysed_rows(files: _Files) -> int:
+    """ADaM's row flags often keep no row of those who left early, and they are the ones who matter here."""
+    subject = files.find("subject")
+    rows = _where(files.data, {files.find("population") or "": "Y"})
+    return len(_values(rows, subject)) - len(_values(_where(rows, _ANALYSED_ROWS), subject))
 
 
 def _design(files: _Files) -> Iterator[str]:
@@ -149,18 +185,17 @@ def _design(files: _Files) -> Iterator[str]:
     yield _choice(2, "subject", files.find("subject"), data.names)
     yield _line(2, "arm:")
     yield _choice(3, "column", arm, data.names)
-    home = files.subjects if arm and files.subjects and files.subjects.has(arm) else data
-    arms = _values(_where(home, {files.find("population", anywhere=True) or "": "Y"}), arm)
+    arms = _randomised(files.arms())
     yield _choice(3, "control", None, arms) if arms else _line(3, f"control: {CHOOSE}", "the control's value")
     visit = files.find("visit")
-    order, others = _visits(_where(data, {"ANL01FL": "Y", "DTYPE": ""}), visit) if visit else ([], [])
+    order, others = _visits(_where(data, _ANALYSED_ROWS), visit) if visit else ([], [])
     subject = files.find("subject")
     once = subject and len(_values(data, subject)) == len(data)  # so a time is no visit, but a follow-up time
     if visit and order and not (once and len(order) > 1):
         yield _line(2, "visit:")
         yield _line(3, f"column: {_scalar(visit)}")
         left_out = f"; left out: {listing(others)}" if others else ""
-        yield _line(3, f"order: [{', '.join(map(_scalar, order))}]", f"check: in time order{left_out}")
+        yield _line(3, f"order: {_sequence(order)}", f"check: in time order{left_out}")
         yield _line(3, f"primary: {_scalar(order[-1])}", "the visit that is tested; this is the last")
     else:
         yield _line(2, "# With several visits, a row a visit or a column a visit:")
@@ -191,7 +226,6 @@ def _visits(rows: Rows, name: str) -> tuple[list[str], list[str]]:
 
 def _outcome(files: _Files) -> Iterator[str]:
     data, column = files.data, files.find("outcome")
-    parameters = _values(data, "PARAM")
     others = [name for name in ("CHG", "PCHG", "AVAL") if data.has(name) and name != column]
     yield _line(2, "outcome:")
     yield _choice(3, "column", column, data.names, f"or {' or '.join(others)}" if others else "")
@@ -202,10 +236,7 @@ def _outcome(files: _Files) -> Iterator[str]:
         return
     yield _line(3, f"better: {CHOOSE}", "higher or lower")
     yield _line(3, "# responder: {at_most: -50}", "in place of better; or at_least, or equals")
-    if len(parameters) == 1:
-        yield _line(3, f"label: {_scalar('Change in ' * (column == 'CHG') + parameters[0])}")
-    else:
-        yield _line(3, "# label: Change in total score", f"of {listing(parameters)}" if parameters else "")
+    yield _line(3, "# label: Change in total score", "its name in the report")
     yield _line(3, "# unit: points")
     yield _line(3, "# range: [-50, 50]", "the possible values; one outside them stops the run")
 

@@ -104,8 +104,10 @@ def _empty_visits(trial: Trial, seen: Bools) -> Iterator[str]:
         yield f"No outcome is observed{_at(trial, *np.flatnonzero(~attended))}. {remedy}, or check where."
     for position, arm in enumerate(trial.arms):
         if len(empty := np.flatnonzero(attended & ~seen[trial.arm == position].any(axis=0))):
-            remedy = "that arm" if trial.primary in empty else "that visit or arm"
-            yield f"Arm {quoted(arm)} has no observed outcome{_at(trial, *empty)}. Leave out {remedy}."
+            remedy = "Leave out that arm with where" + ", or take that visit out of visit.order" * (
+                trial.primary not in empty
+            )
+            yield f"Arm {quoted(arm)} has no observed outcome{_at(trial, *empty)}. {remedy}."
 
 
 def _empty_levels(trial: Trial, seen: Bools) -> Iterator[str]:

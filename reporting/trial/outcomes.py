@@ -1,6 +1,7 @@
 """The outcome as subjects by visits, from long or wide rows."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from reporting.trial.rows import Rows
 from reporting.trial.visits import outcome_columns, visit_names, visit_of
 
 _DERIVATION = "DTYPE"
+# ADaM's labels, such as "Analysis Value", do not say what was measured. PARAM does.
+_OF_PARAMETER = {
+    "aval": "",
+    "avalc": "",
+    "chg": "Change from baseline in ",
+    "pchg": "Percent change from baseline in ",
+}
 
 
 @dataclass(frozen=True)
@@ -67,8 +75,17 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
         *([Count("data", "derived", "rows", derived)] if derived else []),
     )
     name = names[analysis.visit.order.index(analysis.visit.primary) if analysis.visit and not long else 0]
-    label = label_of(analysis, rows.column(name, key), analysis.outcome.column or name)
+    label = label_of(analysis, _with_parameter(rows.column(name, key), rows), analysis.outcome.column or name)
     return Outcomes(outcome, analysis.outcome.label or label, counts)
+
+
+def _with_parameter(column: Column, rows: Rows) -> Column:
+    with suppress(Refusal):
+        if fold(column.name) in _OF_PARAMETER and rows.has("PARAM"):
+            parameters = rows.column("PARAM", "data").categories().names
+            if len(parameters) == 1:
+                return replace(column, label=_OF_PARAMETER[fold(column.name)] + parameters[0])
+    return column
 
 
 def outcome_values(analysis: Analysis, column: Column) -> Floats:

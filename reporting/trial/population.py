@@ -17,6 +17,11 @@ from reporting.trial.problems import Problems, first_few
 from reporting.trial.rows import Rows
 from reporting.trial.splits import refuse_splits
 
+_IF_VARYING = (
+    "Correct the data, narrow data.where to one parameter or, if it changes over time, name a column of "
+    "baseline values."
+)
+
 
 @dataclass(frozen=True)
 class Owned:
@@ -42,7 +47,7 @@ class Population:
         owned = self.subjects if self.subjects and home is self.subjects.rows else self.data
         return home.column(name, key), owned.subject
 
-    def one_each(self, column: Column, subject: Ints, values: Floats) -> Floats:
+    def one_each(self, column: Column, subject: Ints, values: Floats, advice: str = _IF_VARYING) -> Floats:
         """(subjects,): the value that a subject's rows agree on. Blank rows do not count against it."""
         given = ~np.isnan(values)
         low, high = np.full(len(self), np.inf), np.full(len(self), -np.inf)
@@ -58,14 +63,13 @@ class Population:
                 return f"subject {quoted(self.identifiers[who])} has {cells}"
 
             examples = first_few(map(example, varying.tolist()), len(varying))
-            raise Refusal(
-                f"{column} must have one value a subject, but {examples}. Correct the data, narrow "
-                "data.where to one parameter or, if it changes over time, name a column of baseline values."
-            )
+            raise Refusal(f"{column} must have one value a subject, but {examples}. {advice}")
         return np.where(low == high, low, np.nan)
 
-    def category_each(self, column: Column, subject: Ints, found: Categories) -> Categories:
-        cells = self.one_each(column, subject, np.where(found.cells < 0, np.nan, found.cells))
+    def category_each(
+        self, column: Column, subject: Ints, found: Categories, advice: str = _IF_VARYING
+    ) -> Categories:
+        cells = self.one_each(column, subject, np.where(found.cells < 0, np.nan, found.cells), advice)
         return found.with_cells(np.nan_to_num(cells, nan=-1).astype(np.intp))
 
 

@@ -27,7 +27,10 @@ class Arms:
 
 def find_arms(analysis: Analysis, population: Population) -> Arms:
     column, subject = population.column(analysis.arm.column, "arm.column")
-    found = population.category_each(column, subject, column.categories())
+    advice = (
+        "Correct the data or, if subjects are numbered within each site, add a column that joins the two."
+    )
+    found = population.category_each(column, subject, column.categories(), advice)
     control = found.matches([analysis.arm.control]) == 0
     if not control.any():
         advice = suggest(analysis.arm.control, found.names)

@@ -114,6 +114,19 @@ def test_identifiers_join_when_one_file_has_lost_its_leading_zeros():
     assert "no subject in common" in refusal(from_frames, DATA, ADSL.assign(ID=ADSL.ID.map("S-{}".format)))
 
 
+def test_an_adam_outcome_is_named_by_its_parameter():
+    frame = pd.concat([DATA.assign(PARAM="Pain (mm)"), DATA.assign(PARAM="Sleep")])
+    keys = {"data__where": {"PARAM": "Pain (mm)"}}
+    assert from_frames(frame, **keys).outcome_label == "Change from baseline in Pain (mm)"
+    assert from_frames(frame, labels={"CHG": "Relief"}, **keys).outcome_label == "Relief"
+    score = frame.rename(columns={"CHG": "AVAL"})
+    assert from_frames(score, outcome__column="AVAL", **keys).outcome_label == "Pain (mm)"
+
+
+def test_subjects_numbered_within_their_sites_are_explained():
+    assert "numbered within each site" in refusal(from_frames, DATA.assign(ID=DATA.ID % 19))
+
+
 def test_carried_forward_rows_never_pass_by_accident():
     frame = DATA.assign(DTYPE=np.where(DATA.CHG.isna(), "LOCF", ""), CHG=DATA.CHG.ffill())
     message = refusal(from_frames, frame)

@@ -81,3 +81,28 @@ def test_row_names_can_identify_the_subjects(tmp_path):
     text = draft_plan(tmp_path / "data.csv", tmp_path)
     analysis = chosen(text, tmp_path, subject="column 1", control="Placebo", better="lower")
     assert load_trial(analysis).outcome.shape == (36, 1)
+
+
+def test_visits_in_mixed_units_are_drafted_in_time_order(tmp_path):
+    frame = long_frame().replace({"Week 4": "Day 10", "Week 12": "Month 3"})
+    text = draft_plan(
+        save(pd.concat([frame, frame[::3].assign(VISIT="Week 0")]), tmp_path / "d.csv"), tmp_path
+    )
+    assert "order: [Day 10, Week 8, Month 3]" in text
+
+
+def test_screen_failures_are_no_arm(tmp_path):
+    adsl = long_frame(subjects=40)[::3][["ID", "ARM"]]
+    save(adsl.assign(ARM=adsl.ARM.where(adsl.ID <= 36, "Screen Failure")), tmp_path / "adsl.csv")
+    text = draft_plan(save(long_frame(), tmp_path / "data.csv"), tmp_path)
+    trial = load_trial(chosen(text, tmp_path, control="Placebo", better="lower"))
+    assert (trial.arms, len(trial.arm)) == (("Placebo", "Drug"), 36)
+
+
+def test_a_draft_does_not_let_its_row_flags_drop_subjects(tmp_path):
+    frame = long_frame().assign(ANL01FL=lambda f: f.ID.gt(2).map({True: "Y", False: ""}))
+    text = draft_plan(save(frame, tmp_path / "data.csv"), tmp_path)
+    assert "would leave out 2 of the subjects" in text
+    save(frame[::3][["ID", "ARM"]], tmp_path / "everyone.csv")
+    analysis = chosen(text, tmp_path, file="everyone.csv", control="Placebo", better="lower")
+    assert len(load_trial(analysis).arm) == 36
