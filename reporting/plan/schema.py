@@ -79,6 +79,10 @@ class Responder(Keys):
     at_most: Number | None = None
 
     @property
+    def threshold(self) -> float | None:
+        return self.at_least if self.at_most is None else self.at_most
+
+    @property
     def direction(self) -> int:
         """+1 where a higher value, and so a positive delta, makes response likelier; else -1."""
         return 1 if self.at_most is None else -1

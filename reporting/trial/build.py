@@ -26,7 +26,7 @@ from reporting.trial.subjects import (
     named_reasons,
 )
 from reporting.trial.supplied import find_supplied
-from reporting.trial.visits import outcome_columns, visit_names
+from reporting.trial.visits import outcome_columns, primary_visit, visit_names
 
 _Named = Mapping[str, tuple[str, ...]]  # a key of the plan, and the values that it names
 _KEYS = {"data": "data", "subjects": "subjects", "imputations": "imputation"}
@@ -133,7 +133,7 @@ def _assemble(analysis: Analysis, population: Population, problems: Problems) ->
         arm=arms.of_subject,
         arm_label=arms.label,
         visits=visits,
-        primary=visits.index(analysis.visit.primary) if analysis.visit else 0,
+        primary=primary_visit(analysis),
         outcome=outcomes.values,
         outcome_label=outcomes.label,
         event=event,

@@ -53,7 +53,7 @@ class Trial:
     auxiliaries: tuple[Variable, ...] = ()
     predictors: tuple[Variable, ...] = ()
     strata: tuple[Variable, ...] = ()
-    supplied: Floats | None = None  # (imputations, missing cells), cells in the order of outcome[missing]
+    supplied: Floats | None = None  # (imputations, missing cells), as outcome[missing]; NaN if unfilled
     accounting: tuple[Count, ...] = ()
     arm_label: str = "Arm"
 

@@ -16,7 +16,7 @@ from reporting.trial.model import Count
 from reporting.trial.population import Population, refuse_repeats
 from reporting.trial.problems import Problems
 from reporting.trial.rows import Rows
-from reporting.trial.visits import outcome_columns, visit_names, visit_of
+from reporting.trial.visits import outcome_columns, primary_column, visit_names, visit_of
 
 _DERIVATION = "DTYPE"
 # ADaM's labels, such as "Analysis Value", do not say what was measured. PARAM does.
@@ -74,7 +74,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
         Count("data", "no_row", "subjects", len(population) - len(np.unique(population.data.subject))),
         *([Count("data", "derived", "rows", derived)] if derived else []),
     )
-    name = names[analysis.visit.order.index(analysis.visit.primary) if analysis.visit and not long else 0]
+    name = primary_column(analysis)
     label = label_of(analysis, _with_parameter(rows.column(name, key), rows), analysis.outcome.column or name)
     return Outcomes(outcome, analysis.outcome.label or label, counts)
 
@@ -99,8 +99,7 @@ def outcome_values(analysis: Analysis, column: Column) -> Floats:
 
 def _check_threshold(responder: Responder, observed: Floats) -> None:
     """A threshold beyond every outcome is in other units, or meant for another column."""
-    threshold = responder.at_most if responder.at_least is None else responder.at_least
-    if threshold is None or not len(observed):
+    if (threshold := responder.threshold) is None or not len(observed):
         return
     low, high = observed.min(), observed.max()
     if max(low - threshold, threshold - high) > 1e-6 * (high - low):

@@ -12,13 +12,16 @@ from reporting.trial.outcomes import check_two_valued, outcome_values
 from reporting.trial.population import Population, identifiers, owners, refuse_repeats
 from reporting.trial.problems import first_few
 from reporting.trial.rows import Rows
-from reporting.trial.visits import outcome_columns, visit_names, visit_of
+from reporting.trial.visits import outcome_columns, primary_column, primary_visit, visit_names, visit_of
 
 _AGREEMENT = 1e-6  # relative, to allow for the digits lost in an export
 
 
 def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcome: Floats) -> Floats:
-    """(imputations, missing cells), the cells in the order of `outcome[missing]`."""
+    """(imputations, missing cells), the cells in the order of `outcome[missing]`.
+
+    Only the primary visit is tested, so any other may be left wholly unfilled, as NaN.
+    """
     rows = rows.at(rows.passing())
     subject = owners(identifiers(rows, analysis.subject), population.identifiers, rows.file, "the data")
     visit = visit_of(analysis, rows, subject)
@@ -39,10 +42,15 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
     supplied = np.full((len(index.codes), missing.sum()), np.nan)
     cell = np.cumsum(missing).reshape(missing.shape) - 1
     names, key = outcome_columns(analysis)
+    given = {
+        k: rows.column(name, key)
+        for k, name in enumerate(names)
+        if rows.has(name) or name == primary_column(analysis)
+    }
     if yes_no := analysis.kind == "yes_no":
-        check_two_valued(analysis, [rows.column(name, key) for name in names], need_response=False)
-    for offset, name in enumerate(names):
-        values_column, at = rows.column(name, key), (subject, visit + offset)
+        check_two_valued(analysis, list(given.values()), need_response=False)
+    for offset, values_column in given.items():
+        at = (subject, visit + offset)
         codes = missing_codes(analysis, values_column)
         values = outcome_values(analysis, values_column) if yes_no else values_column.numbers(codes)
         tolerance = _AGREEMENT * (np.abs(outcome[at]) + np.nanstd(outcome))
@@ -57,15 +65,17 @@ def find_supplied(analysis: Analysis, rows: Rows, population: Population, outcom
     # mice numbers the incomplete data itself 0.
     original = np.array([code == "0" for code in index.codes], dtype=bool) & np.isnan(supplied).all(axis=1)
     supplied, numbers = supplied[~original], np.array(index.codes)[~original]
-    if len(unfilled := np.argwhere(np.isnan(supplied))):
-        who, when = np.nonzero(missing)
+    who, when = np.nonzero(missing)
+    due = np.isin(when, [primary_visit(analysis), *when[~np.isnan(supplied).all(axis=0)]])
+    if len(unfilled := np.argwhere(np.isnan(supplied) & due)):
         examples = (
             f"imputation {numbers[k]} has none for subject {quoted(population.identifiers[who[c]])}"
             + (f" at {quoted(visits[when[c]])}" if analysis.visit else "")
             for k, c in unfilled
         )
+        where = " at the primary visit, and all or none at each other" * (len(visits) > 1)
         raise Refusal(
-            f"{rows.file} must fill every missing outcome, but {first_few(examples, len(unfilled))}."
+            f"{rows.file} must fill every missing outcome{where}, but {first_few(examples, len(unfilled))}."
         )
     if len(supplied) < 3:
         raise Refusal(

@@ -19,6 +19,15 @@ def visit_names(analysis: Analysis) -> tuple[str, ...]:
     return analysis.visit.order if analysis.visit else ("",)
 
 
+def primary_visit(analysis: Analysis) -> int:
+    return analysis.visit.order.index(analysis.visit.primary) if analysis.visit else 0
+
+
+def primary_column(analysis: Analysis) -> str:
+    visit = analysis.visit
+    return visit.columns[visit.primary] if visit and visit.columns else analysis.outcome.column
+
+
 def outcome_columns(analysis: Analysis) -> tuple[list[str], str]:
     """One column, or in wide data one a visit; and the key that names them."""
     if analysis.visit and analysis.visit.columns:

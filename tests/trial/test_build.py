@@ -289,6 +289,17 @@ def test_supplied_imputations_line_up_with_the_missing_cells():
     np.testing.assert_array_equal(from_frames(WIDE, imputed=wide, **WIDE_KEYS).supplied, expected)
 
 
+def test_supplied_imputations_may_fill_the_primary_visit_alone():
+    whole = imputations(DATA)
+    last = whole[whole.VISIT == "Week 12"]
+    wide = last.pivot(index=["IMP", "ID"], columns="VISIT", values="CHG")
+    gaps = DATA[DATA.CHG.isna()]
+    expected = 100 * np.arange(1, 4)[:, None] + gaps.ID.where(gaps.VISIT == "Week 12").to_numpy()
+    for trial in (from_frames(DATA, imputed=last), from_frames(WIDE, imputed=wide, **WIDE_KEYS)):
+        np.testing.assert_array_equal(trial.supplied, expected)
+        assert trial.imputed_visits == [0, 2]  # nothing is missing at the first
+
+
 def test_supplied_yes_no_values_become_ones_and_zeros():
     frame = DATA.assign(CHG=np.select([DATA.CHG < 0, DATA.CHG >= 0], ["Y", "N"], ""))
     imputed = pd.concat(frame.replace({"CHG": {"": value}}).assign(IMP=k) for k, value in enumerate("YNY", 1))
@@ -301,6 +312,7 @@ def test_supplied_yes_no_values_become_ones_and_zeros():
     [
         (imputations(DATA, 2), "holds 2 imputations"),
         (imputations(DATA).query("CHG != 210"), 'imputation 2 has none for subject "10" at "Week 8"'),
+        (imputations(DATA).query("VISIT != 'Week 12'"), 'imputation 1 has none for subject "5" at "Week 12"'),
         (imputations(long_frame(seed=1)), "another observed value"),
         (imputations(DATA, 4).replace({"IMP": {4: 3}}), "a row an imputation, subject and visit"),
     ],
