@@ -69,7 +69,7 @@ def test_a_responder_endpoint_is_named_by_its_threshold(tmp_path):
     results = analyse(None, keys, folder=DATA)
     write_tables(results.tables, tmp_path)
     page = render_overview(results.plan, {"primary": SavedTables(tmp_path)}, {"primary": "a" * 64}, {})
-    assert re.fullmatch(r"primary: Response, defined as: Score.*0\.5.*", rows(page)[0][0])
+    assert re.fullmatch(r"primary: Response \(Score of 0\.5 or higher\)", rows(page)[0][0])
     assert "added to imputed measurements" in page
 
 
