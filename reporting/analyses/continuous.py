@@ -7,6 +7,7 @@ from reporting.analyses.delta import Comparison, delta_sweep, shiftable
 from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
 from reporting.analyses.pattern_mixture import pattern_mixture
+from reporting.analyses.replicates import Modelled
 from reporting.analyses.results import criterion, joined
 from reporting.analyses.yardsticks import spread, yardsticks
 from reporting.plan.schema import Analysis
@@ -26,16 +27,16 @@ def continuous(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
             if visit == trial.primary:
                 fits = primary[strategy] = fit_deltas(trial, analysis, model, imputations, strategy)
             else:
-                batches = unweighted(imputations.filled(strategy, visit))
-                fits = fit_imputed(trial, model, imputations, visit, batches, np.empty((len(trial.arm), 0)))
+                fits = _fit_unshifted(trial, model, imputations, strategy, visit)
             parts.append(estimate_tables(trial, fits, test, strategy, visit))
 
     sds = spread(primary["mar"], trial, imputations)
     deltas = sweep_deltas(trial, analysis, primary, sds.outcome)
     parts.append(deltas)
     if trial.missing[:, trial.primary].any():
+        j2r = primary.get("j2r") or _jump_for_yardstick(trial, analysis, model, imputations)
         parts += [
-            yardsticks(trial, analysis, primary, sds, deltas["tipping_points"]),
+            yardsticks(trial, analysis, primary["mar"], j2r, sds, deltas["tipping_points"]),
             imputed_values(trial, analysis, imputations),
         ]
     return joined([*parts, pattern_mixture(trial, analysis, model, imputations, sds)])
@@ -48,6 +49,24 @@ def fit_deltas(
     in_arm = (trial.arm[:, None] == np.arange(len(trial.arms))).astype(float)
     batches = shiftable(trial, analysis.delta, imputations, strategy)
     return fit_imputed(trial, model, imputations, trial.primary, batches, in_arm)
+
+
+def _fit_unshifted(
+    trial: Trial, model: LeastSquares, imputations: Imputations, strategy: str, visit: int
+) -> ShiftedFits:
+    batches = unweighted(imputations.filled(strategy, visit))
+    return fit_imputed(trial, model, imputations, visit, batches, np.empty((len(trial.arm), 0)))
+
+
+def _jump_for_yardstick(
+    trial: Trial, analysis: Analysis, model: LeastSquares, imputations: Imputations
+) -> ShiftedFits | None:
+    """Jump to reference where the plan does not run it, unless it would need a model of its own or, with a
+    margin, would favour non-inferiority."""
+    retrieved = (trial.after_event & ~trial.missing).any()
+    if not isinstance(imputations, Modelled) or retrieved or analysis.has_margin:
+        return None
+    return _fit_unshifted(trial, model, imputations.under("j2r"), "j2r", trial.primary)
 
 
 def sweep_deltas(trial: Trial, analysis: Analysis, fits: dict[str, ShiftedFits], sd: float) -> Frames:

@@ -1,13 +1,12 @@
 """Imputations of a continuous outcome: made on demand from a model's parameters, or supplied."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from reporting.analyses.imputations import Facts
-from reporting.errors import Refusal
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.batches import batches
 from reporting.stats.normal.conditional import MissingAtVisit
@@ -42,6 +41,11 @@ class Modelled:
     @property
     def strategies(self) -> tuple[str, ...]:
         return tuple(self.assumptions)
+
+    def under(self, strategy: str) -> "Modelled":
+        """The MAR model's parameters, with every subject who has an event under this strategy."""
+        assumption = replace(self.assumptions["mar"], by_subject=(strategy,) * len(self.event))
+        return replace(self, assumptions={strategy: assumption})
 
     def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
         missing, assumption = MissingAtVisit(self.model, visit), self.assumptions[strategy]
@@ -90,13 +94,8 @@ class Stored:
             yield self.values[batch, cells]
 
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
-        subjects = self.missing[:, self.primary]
-        if (shifted & self.missing)[subjects, : self.primary].any():
-            raise Refusal(
-                "A sequential delta passes from visit to visit through the imputation model, which supplied "
-                "imputations do not come with. Set delta.schedule to constant or cumulative."
-            )
-        own = shifted[subjects, self.primary].astype(float)
+        """With no model, nothing passes from visit to visit. A plan that needs it to is refused."""
+        own = shifted[self.missing[:, self.primary], self.primary].astype(float)
         for batch in _batches(len(self.values), len(own)):
             yield np.tile(own, (batch.stop - batch.start, 1))
 

@@ -207,11 +207,18 @@ def test_units_and_origin_change_results_by_that_factor_alone(factor, origin):
     assert after["tipping_points"].value.to_numpy() == pytest.approx(expected, rel=1e-5)
 
 
-def test_at_one_visit_the_jump_to_reference_yardstick_needs_no_run_of_that_strategy():
-    def deltas(*strategies):
-        imputation = {"method": "conditional_mean", "strategies": strategies}
-        made = random_trial(3, visits=1, arms=3, auxiliaries=1, imputation=imputation)
-        imputations = stages.impute(made.trial, made.analysis, 1, "primary")
-        return stages.sweep(made.trial, made.analysis, imputations)["yardsticks"].j2r_delta
+def jump_yardsticks(strategies, method="conditional_mean", **options):
+    imputation = {"method": method, "count": 10, "strategies": strategies}
+    return swept(random_trial(3, arms=3, auxiliaries=1, imputation=imputation, **options))[2]["yardsticks"]
 
-    np.testing.assert_allclose(deltas("mar"), deltas("mar", "j2r"), equal_nan=False)
+
+@pytest.mark.parametrize(("method", "visits"), [("conditional_mean", 1), ("bayesian", 1), ("bayesian", 3)])
+def test_the_jump_to_reference_yardstick_is_the_same_whether_or_not_the_plan_runs_it(method, visits):
+    alone, run = (jump_yardsticks(asked, method, visits=visits, gaps=0.2) for asked in (["mar"], ["j2r"]))
+    np.testing.assert_allclose(alone.j2r_delta, run.j2r_delta, rtol=1e-9, equal_nan=False)
+
+
+@pytest.mark.parametrize("options", [{"visits": 3, "retrieved": 0.5}, {"test": {"margin": -0.3}}])
+def test_with_retrieved_dropouts_or_a_margin_that_yardstick_is_given_only_on_request(options):
+    assert jump_yardsticks(["mar"], **options).j2r_delta.isna().all()
+    assert jump_yardsticks(["j2r"], **options).j2r_delta.notna().all()

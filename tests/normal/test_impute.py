@@ -179,8 +179,6 @@ def test_supplied_imputations_come_back_by_visit():
     assert (imputations.strategies, imputations.pooling) == (("mar",), "rubin")
     for visit in range(3):
         assert_array_equal(filled(imputations, "mar", visit), completed[:, missing[:, visit], visit])
-    with pytest.raises(Refusal, match="sequential"):
-        next(imputations.carried("mar", missing))
 
 
 def test_a_visit_seen_only_after_events_is_named():
