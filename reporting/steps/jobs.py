@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -49,25 +50,17 @@ class Job:
 
 def read(job: Job) -> None:
     source = job.run.shared[job.output]
-    try:
+    # A refusal is not kept, since its cause may pass. Each analysis meets it anew, beside its other problems.
+    with suppress(Refusal):
         job.save("dataset", _read_as_hashed(job.run, source.file, source.layout))
-    except Refusal as refusal:
-        # Each analysis that needs the file reports this, beside its other problems.
-        job.save("dataset", refusal)
 
 
 def validate(job: Job) -> None:
     from reporting.trial.build import load_trial
 
     def read_once(path: Path, layout: Layout) -> Any:
-        source = next(s for s in job.analysis.files.values() if (s.file, s.layout) == (path, layout))
-        folder = job.run.dataset_path(source)
-        if folder not in job.inputs:
-            return _read_as_hashed(job.run, path, layout)
-        dataset = load(folder / "dataset.pickle")
-        if isinstance(dataset, Refusal):
-            raise dataset
-        return dataset
+        shared = job.run.dataset_path(path, layout) / "dataset.pickle"
+        return load(shared) if shared.exists() else _read_as_hashed(job.run, path, layout)
 
     job.save("trial", load_trial(job.analysis, read_once))
 

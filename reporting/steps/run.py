@@ -17,7 +17,7 @@ from reporting.audit.provenance import Record, describe_inputs, input_files, pro
 from reporting.audit.versions import versions
 from reporting.errors import Refusal
 from reporting.plan import limits
-from reporting.plan.schema import Analysis, Plan, Source
+from reporting.plan.schema import Analysis, Layout, Plan, Source
 from reporting.plan.text import check_file
 
 # Not in the output folder, because work files hold subjects' data and must not be filed.
@@ -68,15 +68,8 @@ class Run:
         """Those that any analysis names, so that one reading of a large file serves them all."""
         return sorted({name for analysis in self.plan.analyses.values() for name in analysis.columns})
 
-    def dataset_path(self, source: Source) -> Path:
-        key = [
-            source.file.name,
-            source.layout,
-            self.columns,
-            self.hashes[source.file],
-            code_hash(without=FIGURES),
-            versions(),
-        ]
+    def dataset_path(self, file: Path, layout: Layout) -> Path:
+        key = [file.name, layout, self.columns, self.hashes[file], code_hash(without=FIGURES), versions()]
         return self.work / SHARED / f"read-{_short(key)}"
 
 
@@ -95,7 +88,7 @@ def plan_run(plan: Plan, output: Path) -> Run:
         _place_steps(run, name)
         trials = {run.paths[name, "validate"], run.paths[name, "validate_unlabelled"]}
         for source in analysis.files.values():
-            path = run.dataset_path(source)
+            path = run.dataset_path(source.file, source.layout)
             readers[path] += len(trials)
             if readers[path] > 1:
                 run.shared[path] = source

@@ -18,6 +18,7 @@ from tests.support.studies import PLAN, PRIMARY, write_study
 SWEEP = {"sweep", "draw_sweep", "report"}
 WORDED = {"diagnose", "select", "draw_diagnose", "draw_select", *SWEEP}
 ALL = {"validate", "validate_unlabelled", "impute", *WORDED}
+TWO = PLAN | {"analyses": {"primary": PRIMARY, "second": PRIMARY}}
 
 
 def planned(folder, plan=PLAN):
@@ -72,6 +73,20 @@ def test_forty_analyses_read_their_file_once(tmp_path, monkeypatch):
     for name in run.plan.analyses:
         run_step(run, "validate", name, run.paths[name, "validate"], [shared])
         assert work.load(run.paths[name, "validate"] / "trial.pickle").arms[0] == "Control"
+
+
+def test_a_shared_file_that_could_not_be_read_is_tried_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    run, data = planned(tmp_path, TWO), tmp_path / "trial.csv"
+    (shared,) = run.shared
+    data.rename("away")
+    run_step(run, "read", "_shared", shared, [])
+    with pytest.raises(Refusal, match="There is no file"):
+        run_step(run, "validate", "primary", run.paths["primary", "validate"], [shared])
+    Path("away").rename(data)
+    run_step(run, "validate", "primary", run.paths["primary", "validate"], [shared])
+    assert work.load(run.paths["primary", "validate"] / "trial.pickle").arms[0] == "Control"
 
 
 def test_data_that_change_after_they_were_hashed_are_refused(tmp_path, monkeypatch):
