@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from reporting.audit.hashes import folder_hashes
-from reporting.audit.provenance import Record, plan_record
+from reporting.audit.provenance import Record, fingerprinted, plan_record
 from reporting.audit.versions import machine
 from reporting.errors import Refusal
 from reporting.plan.schema import Plan
@@ -36,6 +36,17 @@ class Manifest(BaseModel):
     versions: dict[str, str]
     machine: dict[str, str]
     outputs: dict[str, str]
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether its parts still give its fingerprint."""
+        inputs = [source.model_dump() for source in self.inputs]
+        try:
+            parts = fingerprinted(inputs, self.plan, self.code_sha256, self.versions)
+            due = (parts["fingerprint"], parts["plan"], self.plan["seed"], list(self.plan["analyses"]))
+        except (LookupError, TypeError, AttributeError):
+            return False
+        return due == (self.fingerprint, self.plan_sha256, self.seed, [self.analysis])
 
 
 def write_manifest(folder: Path, plan: Plan, name: str, provenance: Record) -> None:
@@ -76,6 +87,7 @@ def is_current(folder: Path, provenance: Record) -> bool:
         return False
     return (
         manifest.fingerprint == provenance["fingerprint"]
+        and manifest.is_consistent
         and [source.model_dump() for source in manifest.inputs] == provenance["inputs"]
         and manifest.outputs.items() <= folder_hashes(folder).items()
     )

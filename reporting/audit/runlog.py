@@ -77,6 +77,17 @@ def read_log(output: Path) -> tuple[list[Record], list[str]]:
     return records, faults
 
 
+def records_in(output: Path) -> list[Record]:
+    """The sound records, if the folder has a log."""
+    return read_log(output)[0] if (output / NAME).is_file() else []
+
+
+def publications(records: list[Record], analysis: str) -> list[Record]:
+    """What each attempt that ended with the analysis in place recorded of it."""
+    results = (record["analyses"].get(analysis, {}) for record in records)
+    return [result for result in results if "manifest" in result]
+
+
 def published(records: list[Record]) -> set[str]:
     """The names of the folders and files that the recorded attempts wrote."""
     endings = [record for record in records if record["event"] == "ended"]

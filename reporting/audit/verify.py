@@ -8,7 +8,7 @@ from reporting.audit import manifest, runlog
 from reporting.audit.hashes import file_hash, folder_hashes
 from reporting.audit.layout import SUPERSEDED
 from reporting.audit.manifest import Manifest, read_manifest
-from reporting.audit.provenance import Record, fingerprinted
+from reporting.audit.provenance import Record
 from reporting.errors import Refusal
 
 
@@ -77,12 +77,11 @@ def _check_output(folder: Path, findings: Findings) -> None:
 def _check_alone(folder: Path, findings: Findings) -> None:
     """A run log beside the folder says where its inputs were, and which manifests it has ever had."""
     place = folder.resolve()
-    records = runlog.read_log(place.parent)[0] if (place.parent / runlog.NAME).is_file() else []
+    records = runlog.records_in(place.parent)
     _note_inputs(records, findings)
     logged = []
     if records and records[-1]["event"] == "ended":  # a run that is cut short may publish, and not log it
-        results = (record["analyses"].get(place.name, {}) for record in records)
-        logged = [result["manifest"] for result in results if "manifest" in result]
+        logged = [result["manifest"] for result in runlog.publications(records, place.name)]
     _check_analysis(folder, "", logged, findings)
     findings.notes.append(f"One analysis's folder was checked alone, without the chain in {runlog.NAME}.")
 
@@ -99,22 +98,12 @@ def _check_analysis(folder: Path, prefix: str, logged: Collection[str], findings
     except Refusal as refusal:
         findings.faults += refusal.problems
         return
-    if (logged and own not in logged) or not _is_consistent(stored):
+    if (logged and own not in logged) or not stored.is_consistent:
         findings.faults.append(f"{prefix}{manifest.NAME} was changed.")
     else:
         findings.manifests[folder] = stored
     findings.faults += differences(stored.outputs, found, prefix)
     findings.notes.append(f"{stored.analysis}: {len(found)} files, fingerprint {stored.fingerprint}")
-
-
-def _is_consistent(stored: Manifest) -> bool:
-    inputs = [source.model_dump() for source in stored.inputs]
-    try:
-        parts = fingerprinted(inputs, stored.plan, stored.code_sha256, stored.versions)
-        due = (parts["fingerprint"], parts["plan"], stored.plan["seed"], list(stored.plan["analyses"]))
-    except (LookupError, TypeError, AttributeError):
-        return False
-    return due == (stored.fingerprint, stored.plan_sha256, stored.seed, [stored.analysis])
 
 
 def differences(recorded: Mapping[str, str], found: Mapping[str, str], prefix: str = "") -> Iterator[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reporting.audit.manifest import is_current
+from reporting.audit.runlog import records_in
 from reporting.errors import Refusal
 from reporting.plan.load import PlanRefusal
 from reporting.resources import PACKAGE
@@ -16,6 +17,7 @@ from reporting.steps import summary, work
 from reporting.steps.attempt import Attempt
 from reporting.steps.request import Request
 from reporting.steps.run import plan_run, work_folder
+from reporting.steps.stale import may_stay
 
 
 class Session:
@@ -57,7 +59,7 @@ class Session:
         if self._spare_finished and Path(self.folder("validate").format(**wildcards)).exists():
             return self._no_job()
         sources = self._run.plan.analyses[wildcards.analysis].files.values()
-        paths = dict.fromkeys(map(self._run.dataset_path, sources))
+        paths = dict.fromkeys(self._run.dataset_path(source.file, source.layout) for source in sources)
         return [str(path) for path in paths if path in self._run.shared]
 
     def report_to_publish(self, wildcards: Any) -> list[str]:
@@ -90,8 +92,9 @@ class Session:
         targets = [self.output / name / "appendix.pdf" for name in self._run.provenance]
         if dry_run:
             # A real run first withdraws what is stale. A dry one moves nothing, so it asks for the work.
+            log = records_in(self.output)
             for name, provenance in self._run.provenance.items():
-                if not is_current(self.output / name, provenance):
+                if not may_stay(self.output / name, provenance, log):
                     targets.append(self._run.paths[name, "report"])
         return targets
 

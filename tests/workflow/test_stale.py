@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -5,10 +6,13 @@ import pytest
 
 from reporting.audit.hashes import file_hash
 from reporting.audit.layout import OVERVIEW
-from reporting.audit.manifest import read_manifest
+from reporting.audit.manifest import read_manifest, write_manifest
+from reporting.audit.provenance import provenance
 from reporting.audit.runlog import read_log
+from reporting.plan.load import parse_plan
 from reporting.steps.output import set_aside
 from reporting.steps.stale import survey
+from tests.support.studies import PLAN, PRIMARY
 
 STORED = Path(__file__).parents[1] / "audit" / "stored" / "format-1"
 MADE_FROM = read_manifest(STORED / "primary").model_dump(include={"fingerprint", "inputs"})
@@ -43,13 +47,13 @@ def test_a_folder_without_its_manifest_is_ours_only_if_the_log_says_so(output):
 
 
 def test_the_overview_stays_only_while_it_and_all_that_it_shows_are_unchanged(output):
-    shutil.copytree(output / "primary", output / "second")
-    manifest = output / "second/manifest.json"
-    manifest.write_text(manifest.read_text().replace('"primary"', '"second"'))
+    second = shutil.copytree(output / "primary", output / "second", ignore=shutil.ignore_patterns("*.json"))
+    plan = parse_plan(PLAN | {"analyses": {"second": PRIMARY}}, output)
+    wanted = {"primary": MADE_FROM, "second": provenance(plan, "second", MADE_FROM["inputs"])}
+    write_manifest(second, plan, "second", wanted["second"])
     for name in OVERVIEW:
         (output / name).write_text(name)
-    wanted = {"primary": MADE_FROM, "second": MADE_FROM}
-    results = dict.fromkeys(wanted, LOG[-1]["analyses"]["primary"])
+    results = {name: {"status": "published", **made_from} for name, made_from in wanted.items()}
     log = [LOG[-1] | {"analyses": results, "files": {name: file_hash(output / name) for name in OVERVIEW}}]
 
     assert survey(output, wanted, log).stale == []
@@ -65,3 +69,21 @@ def test_nothing_that_is_set_aside_replaces_anything(tmp_path):
         (tmp_path / "overview.pdf").write_text(text)
         set_aside(tmp_path, "overview.pdf")
     assert sorted(path.read_text() for path in tmp_path.glob("_superseded/*/overview.pdf")) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("log", "edit"), [(LOG, "table"), (LOG, "machine"), ([], "plan")])
+def test_an_edited_manifest_is_stale_so_that_no_run_logs_the_edit_as_its_result(output, log, edit):
+    path = output / "primary/manifest.json"
+    keys = json.loads(path.read_text())
+    if edit == "table":
+        (output / "primary/tables/estimates.csv").write_text("edited")
+        keys["outputs"]["tables/estimates.csv"] = file_hash(output / "primary/tables/estimates.csv")
+    else:
+        keys[edit]["seed"] = "edited"
+    path.write_text(json.dumps(keys))
+    assert survey(output, {"primary": MADE_FROM}, log).stale == ["primary"]
+
+
+def test_what_a_killed_run_published_and_could_not_log_stays(output):
+    earlier = {"primary": {"status": "published", "fingerprint": "earlier", "manifest": "earlier"}}
+    assert survey(output, {"primary": MADE_FROM}, [LOG[-1] | {"analyses": earlier}]).stale == []
