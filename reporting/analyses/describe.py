@@ -12,10 +12,11 @@ from reporting.tables import Frames
 from reporting.trial.model import Trial, Variable
 
 
-def describe(trial: Trial) -> Frames:
+def describe(trial: Trial, label: str | None = None) -> Frames:
+    """`label` is the plan's for the outcome. Rewording it leaves the trial, and so its imputations, as is."""
     followed = follow_up(~trial.missing)
     frames = {
-        "trial": _overall(trial),
+        "trial": _overall(trial, label or trial.outcome_label),
         "variables": _variables(trial),
         "accounting": pd.DataFrame(asdict(count) for count in trial.accounting),
         "missingness": _missingness(trial, followed),
@@ -35,13 +36,13 @@ def _sd(values: Floats) -> float:
     return float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
-def _overall(trial: Trial) -> pd.DataFrame:
+def _overall(trial: Trial, outcome_label: str) -> pd.DataFrame:
     missing = trial.missing[:, trial.primary]
     row = {
         "subjects": len(missing),
         "control": trial.arms[0],
         "primary_visit": trial.visits[trial.primary],
-        "outcome_label": trial.outcome_label,
+        "outcome_label": outcome_label,
         "observed_sd": _sd(trial.outcome[~missing, trial.primary]),
         "observed": (~missing).sum(),
         "missing": missing.sum(),

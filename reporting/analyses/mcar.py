@@ -14,6 +14,7 @@ from reporting.stats.inference import plain
 from reporting.stats.little import little_test
 from reporting.stats.logistic import binomial, covariance, fit_logistic, likelihood_ratio
 from reporting.stats.repeats import independent_columns
+from reporting.stats.visits import follow_up
 from reporting.tables import Frames
 from reporting.trial.model import Trial
 
@@ -61,7 +62,7 @@ def _dropout_rows(trial: Trial, slopes: list[Term], yes_no: bool) -> tuple[list[
     """
     visits = np.arange(len(trial.visits))
     latest = np.maximum.accumulate(np.where(trial.missing, -1, visits), axis=1)
-    leaves = latest[:, -1] + 1
+    leaves = follow_up(~trial.missing)
     at_risk = (visits <= leaves[:, None]) & np.isin(visits, leaves)
     at_risk[:, 1:] &= latest[:, :-1] >= 0
     subject, visit = np.nonzero(at_risk)

@@ -17,7 +17,8 @@ def diagnose(trial: Trial, analysis: Analysis) -> Frames:
 
     # At one visit the repeated-measures model is the complete-case analysis.
     repeated = analysis.kind == "continuous" and len(trial.visits) > 1
-    return describe(trial) | mcar(trial, analysis) | (mmrm(trial, analysis) if repeated else {})
+    described = describe(trial, analysis.outcome.label)
+    return described | mcar(trial, analysis) | (mmrm(trial, analysis) if repeated else {})
 
 
 def impute(trial: Trial, analysis: Analysis, seed: int, name: str) -> Imputations:

@@ -3,10 +3,10 @@
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reporting.audit.hashes import code_hash, file_hash
 from reporting.errors import Refusal
@@ -14,9 +14,6 @@ from reporting.plan.schema import Analysis, Layout
 from reporting.steps.run import Run
 from reporting.steps.work import drafted, load, save
 from reporting.tables import SavedTables, join_tables, write_tables
-
-if TYPE_CHECKING:
-    from reporting.trial.model import Trial
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,6 @@ class Job:
     @property
     def analysis(self) -> Analysis:
         return self.run.views[self.output]
-
-    @property
-    def trial(self) -> "Trial":
-        """The outcome's label is put on here, so that rewording it leaves the saved trial as it is."""
-        trial: Trial = self.load("trial")
-        return replace(trial, outcome_label=self.analysis.outcome.label or trial.outcome_label)
 
     def among_inputs(self, name: str) -> list[Path]:
         return [folder / name for folder in self.inputs if (folder / name).exists()]
@@ -81,26 +72,26 @@ def _require_as_hashed(run: Run, path: Path) -> None:
 def diagnose(job: Job) -> None:
     from reporting.analyses import stages
 
-    write_tables(stages.diagnose(job.trial, job.analysis), job.draft / "tables")
+    write_tables(stages.diagnose(job.load("trial"), job.analysis), job.draft / "tables")
 
 
 def impute(job: Job) -> None:
     from reporting.analyses import stages
 
-    job.save("imputations", stages.impute(job.trial, job.analysis, job.run.plan.seed, job.name))
+    job.save("imputations", stages.impute(job.load("trial"), job.analysis, job.run.plan.seed, job.name))
 
 
 def sweep(job: Job) -> None:
     from reporting.analyses import stages
 
-    frames = stages.sweep(job.trial, job.analysis, job.load("imputations"))
+    frames = stages.sweep(job.load("trial"), job.analysis, job.load("imputations"))
     write_tables(frames, job.draft / "tables")
 
 
 def select(job: Job) -> None:
     from reporting.analyses import stages
 
-    write_tables(stages.select(job.trial, job.analysis), job.draft / "tables")
+    write_tables(stages.select(job.load("trial"), job.analysis), job.draft / "tables")
 
 
 def draw(stage: str, job: Job) -> None:

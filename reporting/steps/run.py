@@ -41,8 +41,7 @@ class Scope(NamedTuple):
 
 SCOPES = {
     "validate": Scope((*PROSE, *WORDING, *GRIDS), FIGURES),
-    "validate_unlabelled": Scope((*PROSE, *WORDING, *GRIDS, "labels"), FIGURES),
-    "impute": Scope((*PROSE, *WORDING, *GRIDS, "labels"), FIGURES, seeded=True),
+    "impute": Scope((*PROSE, *WORDING, *GRIDS), FIGURES, seeded=True),
     "diagnose": Scope((*PROSE, *GRIDS), FIGURES),
     "select": Scope((*PROSE, *GRIDS), FIGURES),
     "sweep": Scope(PROSE, FIGURES, seeded=True),
@@ -61,7 +60,7 @@ class Run:
     provenance: dict[str, Record]
     paths: dict[tuple[str, str], Path] = field(default_factory=dict)  # by analysis and step
     views: dict[Path, Analysis] = field(default_factory=dict)  # what the step that makes a path is given
-    shared: dict[Path, Source] = field(default_factory=dict)  # files that several steps would each read
+    shared: dict[Path, Source] = field(default_factory=dict)  # files that would otherwise be read twice
 
     @cached_property
     def columns(self) -> list[str]:
@@ -86,10 +85,9 @@ def plan_run(plan: Plan, output: Path) -> Run:
     readers: Counter[Path] = Counter()
     for name, analysis in plan.analyses.items():
         _place_steps(run, name)
-        trials = {run.paths[name, "validate"], run.paths[name, "validate_unlabelled"]}
         for source in analysis.files.values():
             path = run.dataset_path(source.file, source.layout)
-            readers[path] += len(trials)
+            readers[path] += 1
             if readers[path] > 1:
                 run.shared[path] = source
     return run
@@ -102,8 +100,7 @@ def _place_steps(run: Run, name: str) -> None:
         view = _at_defaults(analysis, scope.without_keys)
         seed = run.plan.seed if scope.seeded else None
         key = [contents, view.model_dump_json(), seed, code_hash(without=scope.without_code), versions()]
-        # Without `labels` in the plan the two trials have one key, and so are one job.
-        path = run.work / name / f"{step.removesuffix('_unlabelled')}-{_short(key)}"
+        path = run.work / name / f"{step}-{_short(key)}"
         run.paths[name, step], run.views[path] = path, view
     path = run.work / name / f"report-{_short(run.provenance[name])}"
     run.paths[name, "report"], run.views[path] = path, analysis

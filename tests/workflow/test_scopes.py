@@ -17,7 +17,7 @@ from tests.support.studies import PLAN, PRIMARY, write_study
 
 SWEEP = {"sweep", "draw_sweep", "report"}
 WORDED = {"diagnose", "select", "draw_diagnose", "draw_select", *SWEEP}
-ALL = {"validate", "validate_unlabelled", "impute", *WORDED}
+ALL = {"validate", "impute", *WORDED}
 TWO = PLAN | {"analyses": {"primary": PRIMARY, "second": PRIMARY}}
 
 
@@ -41,7 +41,7 @@ def edited(**keys):
         (edited(delta={"active": [0, -1]}), SWEEP),
         (PLAN | {"seed": 1}, {"impute", *SWEEP}),
         (edited(outcome=PRIMARY["outcome"] | {"label": "Score", "unit": "points"}), WORDED),
-        (edited(labels={"x": "Baseline"}), {"validate", *WORDED}),
+        (edited(labels={"x": "Baseline"}), ALL),
         (edited(covariates={}), ALL),
         (edited(imputation={"count": 51}), ALL),
     ],
@@ -121,7 +121,7 @@ def test_work_files_go_with_their_output_folder(tmp_path):
 def test_a_crash_in_reading_a_shared_file_fails_the_analyses_that_waited(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_study(tmp_path)
-    run = planned(tmp_path, edited(labels={"x": "Baseline"}))
+    run = planned(tmp_path, edited(subjects=PRIMARY["data"]))
     attempt = Attempt(run.output, run, None)
     with attempt.recorded():
         (run.work / "_shared").mkdir()

@@ -1,7 +1,7 @@
 rule impute:
-    """Fit the imputation model. It sees no label, so rewording the report never repeats it."""
+    """Fit the imputation model."""
     input:
-        session.made_by("validate_unlabelled"),
+        session.made_by("validate"),
     output:
         directory(session.folder("impute")),
     log:
