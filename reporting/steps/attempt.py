@@ -12,8 +12,10 @@ from reporting.audit.hashes import file_hash
 from reporting.audit.layout import OVERVIEW, SUPERSEDED
 from reporting.audit.provenance import Record, input_files, plan_record
 from reporting.errors import Refusal
+from reporting.plan.load import PlanRefusal
 from reporting.steps import output, summary, work
-from reporting.steps.run import SHARED, Run
+from reporting.steps.request import Request, output_problems
+from reporting.steps.run import SHARED, Run, plan_run
 from reporting.steps.stale import survey
 
 
@@ -28,6 +30,19 @@ class Attempt:
     last_words: list[str] = field(default_factory=list)
     withdrew: bool = False
     succeeded: bool = False
+
+    @classmethod
+    def at(cls, request: Request) -> "Attempt":
+        """Raises `Refusal` where there is no folder in which the attempt could be logged."""
+        try:
+            (plan, folder), problems = request.resolve(), []
+        except Refusal as refusal:
+            if request.plan_file and not request.plan_file.exists() and not request.output:
+                raise  # a mistyped name must not withdraw some other plan's results
+            plan, folder, problems = None, request.likely_output(), _with_data_problems(refusal)
+        if unusable := output_problems(folder):
+            raise Refusal(*problems, *unusable)
+        return cls(folder, plan_run(plan, folder) if plan else None, request.plan_file, problems)
 
     @contextmanager
     def recorded(self, *, afresh: bool = False) -> Iterator[None]:
@@ -128,6 +143,14 @@ class Attempt:
             self.problems += refusal.problems
             return {}
         return {name: file_hash(self.folder / name) for name in OVERVIEW}
+
+
+def _with_data_problems(refusal: Refusal) -> list[str]:
+    if not isinstance(refusal, PlanRefusal) or not refusal.understood:
+        return list(refusal.problems)
+    from reporting.trial.build import data_problems
+
+    return [*refusal.problems, *data_problems(refusal.understood)]
 
 
 def _discard_damaged_reports(run: Run) -> None:

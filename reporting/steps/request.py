@@ -41,15 +41,7 @@ class Request:
         if self.problems:
             raise Refusal(*self.problems)
         plan = load_plan(self.plan_file) if self.plan_file else parse_plan(self.keys, Path.cwd())
-        output = Path(self.output or plan.output).expanduser()
-        if re.search(r"[{}<>]", str(output)):
-            raise Refusal(f"Snakemake reads braces and angle brackets in {output} as a pattern. Rename it.")
-        if Path.cwd().is_relative_to(output.resolve()):
-            raise Refusal(
-                f"The output folder, {output}, would hold the work files, which have subjects' data and are "
-                "kept below the working directory. Choose a folder of its own, such as results."
-            )
-        return plan, output
+        return plan, Path(self.output or plan.output).expanduser()
 
     def likely_output(self) -> Path:
         """Where a refused plan would have written, since its attempt is logged there too."""
@@ -63,3 +55,14 @@ class Request:
                 output = keys.get("output") if isinstance(keys, dict) else None
         named = output if output and isinstance(output, str | Path) else Plan.model_fields["output"].default
         return Path(named).expanduser()
+
+
+def output_problems(output: Path) -> list[str]:
+    if re.search(r"[{}<>]", str(output)):
+        return [f"Snakemake reads braces and angle brackets in {output} as a pattern. Rename it."]
+    if Path.cwd().is_relative_to(output.resolve()):
+        return [
+            f"The output folder, {output}, would hold the work files, which have subjects' data and are "
+            "kept below the working directory. Choose a folder of its own, such as results."
+        ]
+    return []

@@ -11,26 +11,26 @@ from typing import Any
 from reporting.audit.manifest import is_current
 from reporting.audit.runlog import records_in
 from reporting.errors import Refusal
-from reporting.plan.load import PlanRefusal
 from reporting.resources import PACKAGE
 from reporting.steps import summary, work
 from reporting.steps.attempt import Attempt
 from reporting.steps.request import Request
-from reporting.steps.run import plan_run, work_folder
+from reporting.steps.run import work_folder
 from reporting.steps.stale import may_stay
 
 
 class Session:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         gc.freeze()  # searching Snakemake's imports for garbage would slow a run with nothing to do
-        self._attempt = _attempt(_request(workflow, config))
+        try:
+            self._attempt = Attempt.at(_request(workflow, config))
+        except Refusal as refusal:
+            sys.exit(summary.listed("Nothing can run:", refusal.problems))
         self._run = self._attempt.run
         # Known only once jobs are asked for. A graph, or a cluster node, is shown every job.
         self._spare_finished = False
         self._named: list[Path] = []
-        self.work = work_folder(self._attempt.folder)
-        # A refused plan has no jobs, and its output may be no valid pattern.
-        self.output = self._attempt.folder if self._run else self.work
+        self.output, self.work = self._attempt.folder, work_folder(self._attempt.folder)
         self.targets = self._targets(dry_run=workflow.output_settings.dryrun)
         # A module's Snakefile is read again for each `use rule`, and must not wait for its own lock.
         attempted = vars(workflow).setdefault("tipping_report_attempts", set())
@@ -139,18 +139,3 @@ def _request(workflow: Any, config: Mapping[str, Any]) -> Request:
     if "analyses" in config:
         return Request(None, config.get("output"), config)
     return Request.for_file([] if "plan" in config else workflow.overwrite_configfiles, config)
-
-
-def _attempt(request: Request) -> Attempt:
-    try:
-        plan, output = request.resolve()
-    except Refusal as refusal:
-        if request.plan_file and not request.plan_file.exists() and not request.output:
-            sys.exit(str(refusal))  # a mistyped name must not withdraw some other plan's results
-        problems = list(refusal.problems)
-        if isinstance(refusal, PlanRefusal) and refusal.understood:
-            from reporting.trial.build import data_problems
-
-            problems += data_problems(refusal.understood)
-        return Attempt(request.likely_output(), None, request.plan_file, problems)
-    return Attempt(output, plan_run(plan, output), request.plan_file)

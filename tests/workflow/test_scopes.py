@@ -151,14 +151,30 @@ def test_no_plan_means_the_example():
     [
         ([EXAMPLE], {"seed": "1"}, "Put it in the plan"),
         ([EXAMPLE, EXAMPLE], {}, "never merged"),
-        ([EXAMPLE], {"output": "{analysis}"}, "as a pattern"),
-        ([EXAMPLE], {"output": "."}, "would hold the work files"),
-        ([EXAMPLE], {"output": ".."}, "would hold the work files"),
     ],
 )
 def test_a_setting_that_would_be_misread_is_refused(files, settings, message):
     with pytest.raises(Refusal, match=message):
         Request.for_file(files, settings).resolve()
+
+
+@pytest.mark.parametrize("plan", [PLAN, PLAN | {"seed": "none"}])
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [("{analysis}", "as a pattern"), (".", "would hold the work files"), ("..", "would hold the work files")],
+)
+def test_a_refused_output_folder_gets_no_attempt_so_nothing_in_it_moves(
+    tmp_path, monkeypatch, plan, output, message
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(Refusal, match=message):
+        Attempt.at(Request(write_study(tmp_path, plan), output))
+
+
+def test_a_mistyped_plan_withdraws_nothing_unless_the_command_names_the_output(tmp_path):
+    with pytest.raises(Refusal, match="There is no file"):
+        Attempt.at(Request(tmp_path / "plna.yaml"))
+    assert Attempt.at(Request(tmp_path / "plna.yaml", "final")).folder == Path("final")
 
 
 @pytest.mark.parametrize(
