@@ -4,6 +4,7 @@ __use_yte__: true
 __definitions__:
   - import snakemake.settings.types
   - "snakemake.settings.types.load_configfile = lambda path: {}"
+  - from reporting.steps.cache import ensure_cache; ensure_cache()
 
 cores: all
 keep-going: true # one failed analysis does not stop the others
