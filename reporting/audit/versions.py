@@ -14,6 +14,7 @@ PACKAGES = (
     "cssselect2",
     "fonttools",
     "jinja2",
+    "kiwisolver",
     "markupsafe",
     "matplotlib",
     "numpy",
