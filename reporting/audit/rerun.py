@@ -30,7 +30,7 @@ def rerun(folder: Path, findings: Findings, data_folders: Sequence[Path], build:
         except Refusal as refusal:
             findings.faults += refusal.problems
             return
-        plan.write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), encoding="utf-8")
+        plan.write_text(yaml.safe_dump(keys, sort_keys=False), encoding="utf-8")
         if not build(plan, output, Path(scratch)):
             findings.faults.append("The rerun failed, for the reason above.")
             return
