@@ -30,8 +30,8 @@ def refuse_splits(analysis: Analysis, rows: Rows, found: Categories, listed: Boo
         return
 
     def apart(one: int, two: int) -> bool:
-        visits = attended["visit"][attended["subject"].isin((one, two))]
-        return visits.is_unique and not (listed[one] and listed[two])
+        own = attended[attended["subject"].isin((one, two))]
+        return own["visit"].is_unique and own["subject"].nunique() == 2 and not (listed[one] and listed[two])
 
     traits = _traits(rows.dataset.frame.iloc[rows.positions].drop(columns=column.name), subject)
     splits = [

@@ -9,9 +9,10 @@ from reporting.errors import Refusal
 from reporting.plan.matching import fold, quoted
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Ints
+from reporting.trial.chronology import days_named
 from reporting.trial.rows import Rows
 
-_NUMBERED = re.compile(r"(\D+?) ?(-?[\d.]+)")
+_NUMBERS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _ALIKE = 0.65  # as "wk" is to "week"
 
 
@@ -58,6 +59,10 @@ def visit_of(analysis: Analysis, rows: Rows, subject: Ints) -> Ints:
 
 
 def _resembles(other: str, planned: str) -> bool:
-    """The same number, after a word that is nearly the same."""
-    one, two = _NUMBERED.fullmatch(fold(other)), _NUMBERED.fullmatch(fold(planned))
-    return bool(one and two and one[2] == two[2] and SequenceMatcher(a=one[1], b=two[1]).ratio() >= _ALIKE)
+    """The same time, or the same numbers with words that are nearly the same, or with none."""
+    one, two = fold(other), fold(planned)
+    words, planned_words = ("".join(filter(str.isalpha, name)) for name in (one, two))
+    if not _NUMBERS.search(two):
+        return words == planned_words and not _NUMBERS.search(one)
+    alike = not words or SequenceMatcher(a=words, b=planned_words).ratio() >= _ALIKE
+    return (alike and _NUMBERS.findall(one) == _NUMBERS.findall(two)) or days_named(one) == days_named(two)

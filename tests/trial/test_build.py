@@ -184,6 +184,17 @@ def test_a_misspelt_visit_is_not_taken_for_a_missed_one():
     np.testing.assert_array_equal(from_frames(another).outcome.ravel(), DATA.CHG)
 
 
+@pytest.mark.parametrize("slip", ["Week 12*", "Week-12", "12", "12 weeks", "W12", "Day 84"])
+def test_a_visit_written_another_way_is_not_taken_for_a_missed_one(slip):
+    frame = DATA.assign(VISIT=DATA.VISIT.mask(DATA.index == 2, slip))
+    assert 'looks like a slip for "Week 12"' in refusal(from_frames, frame)
+
+
+@pytest.mark.parametrize("other", ["Week 12.1", "Unscheduled 12", "Week 11", "Day 12", "Early termination"])
+def test_another_visit_may_stand_in_for_a_missed_one(other):
+    assert from_frames(DATA.assign(VISIT=DATA.VISIT.mask(DATA.index == 2, other))).missing[0, 2]
+
+
 def test_a_misspelt_identifier_is_not_taken_for_a_subject_with_no_row():
     data, adsl = (frame.assign(ID=frame.ID.map("S-{:02d}".format)) for frame in (DATA, ADSL))
     assert '"S-7", which is not quite "S-07"' in refusal(from_frames, data.replace("S-07", "S-7"), adsl)

@@ -42,3 +42,8 @@ def test_neighbours_who_happen_to_share_no_visit_are_not_refused(seed):
     frame = long_frame(seed, subjects=120).assign(BASE=lambda f: f.BASE.round())
     frame = frame[np.random.default_rng(seed).random(len(frame)) < 0.7]
     assert len(from_frames(frame).arm) == frame.ID.nunique()
+
+
+def test_rows_with_no_visit_are_no_sign_of_a_split():
+    frame = mistyped(DATA, "S-112", "S-0112")
+    assert len(from_frames(frame.assign(VISIT=frame.VISIT.mask(frame.ID == "S-0112", ""))).arm) == 37
