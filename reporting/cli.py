@@ -16,20 +16,11 @@ from reporting.steps.launch import run_workflow, snakemake_command
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    # Snakemake stops without a cache, and a container or a cluster may give a user no home to hold it.
-    if not _writable(Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))):  # noqa: PTH111
-        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").absolute())
     try:
         return 0 if arguments.command(arguments) else 1
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return 1
-
-
-def _writable(folder: Path) -> bool:
-    """Whether it, or the nearest folder above it that exists, can be written in."""
-    folder = folder.absolute()
-    return os.access(next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK)), os.W_OK)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -82,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
 def _run(arguments: argparse.Namespace) -> bool:
     if arguments.plan and not arguments.plan.is_file():
         raise Refusal(f"There is no plan {arguments.plan}. `tipping-report init DATA` drafts one.")
-    if not _writable(Path(".snakemake")):
+    if not os.access(".snakemake" if Path(".snakemake").exists() else ".", os.W_OK):
         raise Refusal("A run keeps its work files in this folder, which is read-only. Start it in another.")
     options = ["--cores", str(arguments.cores)] if arguments.cores else []
     if arguments.slurm:

@@ -40,9 +40,7 @@ def test_a_mistyped_plan_is_no_attempt(tmp_path, capsys):
     assert not (tmp_path / "results").exists()
 
 
-def test_a_user_who_can_write_nowhere_is_told_so_and_needs_no_home(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("XDG_CACHE_HOME", "/nonexistent")
+def test_a_user_who_can_write_nowhere_is_told_so(monkeypatch, capsys):
     monkeypatch.setattr(os, "access", lambda _, mode: mode == os.F_OK)
     assert main(["run", "plan.yaml"]) == 1
     assert "read-only" in capsys.readouterr().err
-    assert os.environ["XDG_CACHE_HOME"] == str(tmp_path / ".snakemake" / "cache")
