@@ -43,8 +43,9 @@ def fold_plain(text: str) -> str:
 
 
 def without_slips(text: str, zeros: bool = False) -> str:
-    """Equal for `Week8` and `Week 8` and, with `zeros`, for `Week 08`."""
-    return (_SLIPS_AND_ZEROS if zeros else _SLIPS).sub("", fold(text))
+    """Equal for `Y` and `Yes`; for `Week8` and `Week 8` and, with `zeros`, for `Week 08`."""
+    bare = (_SLIPS_AND_ZEROS if zeros else _SLIPS).sub("", fold(text))
+    return "y" if bare == "yes" else bare
 
 
 def as_number(text: str) -> Decimal | None:

@@ -29,6 +29,8 @@ _COUNTDOWN = re.compile(r"before|\bpre|prior")
 
 def days_named(visit: str) -> float:
     """The time in a name such as `Week 8` or `3 months`, else NaN."""
+    if fold(visit) == "baseline":
+        return 0
     parts = _NUMBER.split(fold(visit))
     if len(parts) != 3:
         return np.nan

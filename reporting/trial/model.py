@@ -45,7 +45,7 @@ class Trial:
     visits: tuple[str, ...]  # ("",) when the plan names no visit
     primary: int
     outcome: Floats  # (subjects, visits), NaN where missing; 1 or 0 for a yes/no column
-    outcome_label: str  # the file's label for the column, else its name
+    outcome_label: str  # for use where the plan has no outcome.label
     event: Ints  # (subjects,) the first affected visit; len(visits) for no event
     reasons: tuple[str, ...]  # the distinct reasons for an event; "" where none is recorded
     reason: Ints  # (subjects,) positions in `reasons`; -1 for no event

@@ -76,7 +76,7 @@ def find_outcomes(analysis: Analysis, population: Population) -> Outcomes:
     )
     name = primary_column(analysis)
     label = label_of(analysis, _with_parameter(rows.column(name, key), rows), analysis.outcome.column or name)
-    return Outcomes(outcome, analysis.outcome.label or label, counts)
+    return Outcomes(outcome, label, counts)
 
 
 def _with_parameter(column: Column, rows: Rows) -> Column:

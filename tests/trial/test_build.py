@@ -10,7 +10,7 @@ ADSL = DATA.drop_duplicates("ID")[["ID", "ARM", "REGION"]].assign(ITTFL="Y")
 WIDE = DATA.pivot(index=["ID", "ARM", "REGION", "BASE"], columns="VISIT", values="CHG")
 WIDE_KEYS = {
     "visit": {"columns": {visit: visit for visit in VISITS}, "primary": "Week 12"},
-    "outcome": {"better": "lower", "label": "CHG"},
+    "outcome": {"better": "lower", "column": "CHG"},
 }
 
 
@@ -61,6 +61,12 @@ def test_awkward_column_names_work():
 def test_values_match_as_a_person_means_them(cell, wanted):
     frame = DATA.assign(FLAG=[cell if subject <= 30 else 8 for subject in DATA.ID])
     assert len(from_frames(frame, data__where={"flag": wanted}).arm) == 30
+
+
+def test_a_flag_written_in_two_ways_drops_no_subject():
+    frame = DATA.assign(ITTFL=np.where(DATA.ID < 3, "Yes", "Y"))
+    assert '"Yes", which is not quite "Y"' in refusal(from_frames, frame, data__where={"ITTFL": "Y"})
+    assert len(from_frames(frame, data__where={"ITTFL": ["Y", "Yes"]}).arm) == 36
 
 
 def test_a_leading_zero_counts_where_it_tells_values_apart():

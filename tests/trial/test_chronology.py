@@ -19,6 +19,7 @@ def loaded(order, **columns):
         (["Week 12", "Week 4", "Week 8"], "Week 4", "Week 12"),
         (["Week 4", "Week 12", "Week 8"], "Week 8", "Week 12"),
         (["Week 8", "Follow-up", "Week 4"], "Week 4", "Week 8"),
+        (["Week 4", "Baseline", "Week 8"], "Baseline", "Week 4"),
         (["Month 3", "Week 2", "Month 6"], "Week 2", "Month 3"),
         (["Day 10", "6 wks", "4 weeks"], "4 weeks", "6 wks"),
         (["V-1", "V-3", "V-2"], "V-2", "V-3"),
