@@ -3,10 +3,9 @@
 from reporting.analyses import stages
 from reporting.analyses.ancova import ancova
 from reporting.analyses.continuous import fit_deltas
+from reporting.analyses.responder_sweep import responder_effect
 from reporting.analyses.responders import completed
-from reporting.analyses.results import criterion
 from reporting.plan.schema import Analysis
-from reporting.stats.responders.shifted import ResponderEffect
 from reporting.stats.tipping import ShiftedEffect
 from reporting.trial.model import Trial
 
@@ -21,4 +20,4 @@ def effects(trial: Trial, analysis: Analysis, seed: int) -> dict[str, ShiftedEff
             for strategy in imputations.strategies
         }
     (logistic,) = completed(trial, analysis, imputations)["mar"]
-    return {"mar": ResponderEffect(logistic, analysis.test.measure, 1, test=criterion(analysis))}
+    return {"mar": responder_effect(trial, analysis, logistic, 1)}

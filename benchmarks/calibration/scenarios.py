@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +99,28 @@ def threshold(seed: int) -> Findings:
         }
         findings |= _named(rows, null)
     return findings
+
+
+def whole_numbers(seed: int) -> Findings:
+    """A response is a score of at least 1. The threshold of 0.5 rounds the imputed values too."""
+    findings: Findings = {}
+    for points, at_least in product((1, 6), (1, 0.5)):
+        made = truth.whole_number_trial(seed, points, at_least, imputation={"count": IMPUTATIONS})
+        row = f"Whole numbers, residual SD {points}, at least {at_least}"
+        findings[row] = _interval(
+            effects(made.trial, made.analysis, seed)["mar"], truth.whole_number_difference(points)
+        )
+    return findings
+
+
+def many_sites(seed: int) -> Findings:
+    """With no effect the truth is zero, whatever the sites' own effects."""
+    made = truth.continuous_trial(seed, 1, 0, sites=20, outcome=THRESHOLD, imputation={"count": FEW})
+    trials = {"MAR": made.trial, "Nothing missing": replace(made.trial, outcome=made.complete)}
+    return {
+        f"{row}, threshold, 20 sites": _interval(effects(trial, made.analysis, seed)["mar"], 0)
+        for row, trial in trials.items()
+    }
 
 
 def yes_no(seed: int, visits: int, measure: str, name: str) -> Findings:
@@ -210,4 +232,6 @@ SCENARIOS: dict[str, Callable[[int], Findings]] = {
     "nothing-missing": nothing_missing,
     "mcar-large": partial(mcar_size, subjects=2_000, schedules={"4 visits, 2,000 subjects": 4}),
     "mcar-yes-no": little_yes_no,
+    "whole-numbers": whole_numbers,
+    "many-sites": many_sites,
 }

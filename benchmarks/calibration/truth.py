@@ -45,6 +45,19 @@ def threshold_difference(visits: int, effect: float, delta: float) -> float:
     return float(ndtr((effect - THRESHOLD) / OUTCOME_SD) - ndtr(-THRESHOLD / OUTCOME_SD) + moved)
 
 
+def whole_number_trial(seed: int, points: float, at_least: float, **keys: object) -> Simulated:
+    """One visit's outcome as a score in whole numbers, with so many `points` to a residual SD."""
+    made = continuous_trial(
+        seed, 1, 0.5, outcome={"column": "score", "responder": {"at_least": at_least}}, **keys
+    )
+    return replace(made, trial=replace(made.trial, outcome=np.round(points * made.trial.outcome)))
+
+
+def whole_number_difference(points: float) -> float:
+    """The risk difference for a score of at least 1."""
+    return float(ndtr((0.5 - 0.5 / points) / OUTCOME_SD) - ndtr(-0.5 / points / OUTCOME_SD))
+
+
 def _chance(log_odds_ratio: Floats | float, baseline: Floats, previous: Floats | float) -> Floats:
     return expit(-0.6 + log_odds_ratio + 0.7 * baseline + 1.2 * previous)
 

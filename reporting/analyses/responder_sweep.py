@@ -1,5 +1,7 @@
 """The delta sweep of a responder outcome, with the response rates that each shift implies."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -16,18 +18,25 @@ from reporting.tables import Frames
 from reporting.trial.model import Trial
 
 
+def responder_effect(trial: Trial, analysis: Analysis, completions: Completions, arm: int) -> ResponderEffect:
+    refit_all = analysis.delta.refit_all or trial.supplied is not None
+    return ResponderEffect(completions, analysis.test.measure, arm, refit_all, criterion(analysis))
+
+
+def delta_search(trial: Trial, analysis: Analysis, searched: Iterable[Completions]) -> Search:
+    scale = delta_scale(trial, analysis)
+    farthest = max(arm.reach for each in searched for arm in each.imputed)
+    # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
+    return Search(scale, reach=max(farthest / scale, 1), tolerance=1e-4 if trial.supplied is None else 1e-8)
+
+
 def responder_sweep(trial: Trial, analysis: Analysis, by_strategy: dict[str, Completions]) -> Frames:
-    test, supplied = criterion(analysis), trial.supplied is not None
-    refit_all = analysis.delta.refit_all or supplied
+    test, search = criterion(analysis), delta_search(trial, analysis, by_strategy.values())
     effects = {
-        (strategy, name): ResponderEffect(completions, analysis.test.measure, arm, refit_all, test)
+        (strategy, name): responder_effect(trial, analysis, completions, arm)
         for strategy, completions in by_strategy.items()
         for arm, name in enumerate(trial.arms[1:], start=1)
     }
-    scale = delta_scale(trial, analysis)
-    farthest = max(arm.reach for each in by_strategy.values() for arm in each.imputed)
-    # The result moves in steps, a subject at a time. Supplied imputations are few, so their steps are wide.
-    search = Search(scale, reach=max(farthest / scale, 1), tolerance=1e-8 if supplied else 1e-4)
     comparisons = [_comparison(strategy, effect, test) for (strategy, _), effect in effects.items()]
     frames = delta_sweep(trial, analysis, comparisons, search, harmful=-response_rule(analysis).direction)
 

@@ -7,6 +7,7 @@ from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
 from reporting.analyses.responder_estimates import estimate_tables, responder_models, without_imputation
 from reporting.analyses.responder_grid import responder_grid
+from reporting.analyses.responder_rounding import responder_rounding
 from reporting.analyses.responder_sweep import responder_sweep
 from reporting.analyses.responder_yardsticks import responder_yardsticks
 from reporting.analyses.response import ArmCounts, arm_counts, imputed_by_arm, responded
@@ -47,7 +48,10 @@ def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
     test = criterion(analysis)
     parts += [responder_grid(arm, control, test) for arm in compared if arm.missing or control.missing]
     if trial.missing[:, trial.primary].any() and analysis.kind == "threshold":
-        parts.append(imputed_values(trial, analysis, imputations))
+        parts += [
+            imputed_values(trial, analysis, imputations),
+            responder_rounding(trial, analysis, tested["mar"]),
+        ]
     return joined(parts)
 
 

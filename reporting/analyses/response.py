@@ -46,7 +46,7 @@ def delta_scale(trial: Trial, analysis: Analysis) -> float:
 def surplus(values: Floats, trial: Trial, analysis: Analysis) -> Floats:
     """How far measurements, or a yes/no column's latent values, lie on the responders' side."""
     responder = response_rule(analysis)
-    threshold = responder.at_least if responder.at_most is None else responder.at_most
+    threshold = responder.threshold
     if threshold is None:
         return values
     size = abs(threshold) or np.nanmax(np.abs(trial.outcome))

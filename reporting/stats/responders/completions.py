@@ -32,6 +32,10 @@ class Imputed:
         weights = self.weights if len(self.weights) == 1 else self.weights[imputations]
         return self.surplus[imputations] >= -delta * weights
 
+    def changes_side(self, gain: float) -> bool:
+        """Whether `gain`, added to every surplus, reclassifies any value."""
+        return bool(((self.surplus >= -gain) != (self.surplus >= 0)).any())
+
     @cached_property
     def flips(self) -> Floats:
         """In order, each delta at which some subject changes side."""
@@ -69,10 +73,16 @@ class Completions:
     ) -> None:
         """`responded` is (subjects,), false where missing; the lists have each arm's missing subjects."""
         self.model, self.imputed, self.count = model, imputed, len(imputed[0].surplus)
+        self._responded, self._missing = responded, missing
         self._observed = count_by_row(model, responded)
         self._rows = [model.row[subjects] for subjects in missing]
         self._designs = [Design(model.design.matrix[rows]) for rows in self._rows]
         self._summary = lru_cache(32)(self._summarise)
+
+    def moved(self, gain: float) -> "Completions":
+        """The same imputations, each value nearer to response by `gain`."""
+        imputed = [Imputed(arm.surplus + gain, arm.weights) for arm in self.imputed]
+        return Completions(self.model, self._responded, self._missing, imputed)
 
     def _by_row(self, arm: int, responds: Floats | Bools) -> Floats:
         places = np.arange(len(responds))[:, None] * self.model.design.rows + self._rows[arm]

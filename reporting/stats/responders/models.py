@@ -11,10 +11,13 @@ import numpy as np
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.batches import batches
 from reporting.stats.design_products import Design
+from reporting.stats.information import Information
 from reporting.stats.logistic import Likelihood, binomial, chance_of, covariance, maximise
 from reporting.stats.repeats import distinct_rows, independent_columns
 
 BATCH_VALUES = 100_000  # keeps the working arrays in the processor's cache
+# With fewer subjects than this to a covariate's coefficient, a large-sample variance is 5% too small or more.
+SUBJECTS_A_COEFFICIENT = 40
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class ResponderModel(Protocol):
     trials: Floats  # (rows,)
     design: Design  # the effects depend on the responders through design.totals(responders)
     sparse: bool  # a fallback for sparse data is in use
+    many_terms: bool  # the rates' variance allows for the covariates' coefficients
 
     def analyse(self, responders: Floats) -> dict[str, Effects]:
         """By measure, for (data sets, rows) counts, which may be averages."""
@@ -83,6 +87,8 @@ class LogisticModel:
         self.design, self.trials = Design(rows), np.bincount(self.row).astype(float)
         self._in_arm = np.ascontiguousarray(rows[:, : self.arms])
         self._sizes = self.trials @ self._in_arm
+        self.many_terms = (self.design.terms - self.arms) * SUBJECTS_A_COEFFICIENT > len(arm)
+        self._noise = self._adjusted_noise() if self.many_terms else np.diag(1 / self._sizes)
 
         seen = binomial(
             self.design, np.bincount(self.row, responded & observed), np.bincount(self.row, observed)
@@ -97,6 +103,18 @@ class LogisticModel:
             )
         self._expected = self.design.totals(likely)
         self._covariance = covariance(replace(seen, trials=self.trials), self._start)[0]
+
+    def _adjusted_noise(self) -> Floats:
+        """(arms, arms): the rates' covariance for a residual variance of 1, as in analysis of covariance.
+
+        Fitted coefficients shrink the residuals, and add variance where the arms differ in the covariates.
+        """
+        subjects = self._sizes.sum()
+        at_average = np.tile(self.design.totals(self.trials[None]) / subjects, (self.arms, 1))
+        at_average[:, : self.arms] = np.eye(self.arms)
+        inverse = Information(self.design, self.trials[None], np.zeros(self.design.terms)).inverse()[0]
+        shrinkage = max(subjects - self.design.terms, 1) / (subjects - self.arms)
+        return np.asarray(at_average @ inverse @ at_average.T / shrinkage)
 
     def _fit(self, responders: Floats) -> tuple[Likelihood, Floats]:
         data = replace(binomial(self.design, responders, self.trials), firth=self.sparse)
@@ -140,7 +158,8 @@ class LogisticModel:
             # Half a responder and half a non-responder, or an arm with none would have no variance.
             spread += (rates**2 + (1 - rates) ** 2) / 2
         free = np.maximum(sizes - 1, 1)
-        unexplained = (spread / free / sizes)[:, None] * np.eye(self.arms)
+        sds = np.sqrt(spread / free)
+        unexplained = sds[:, :, None] * sds[:, None] * self._noise
         with_outcome = (products - sums * (observed / sizes)[:, None]) / free
         among = expected @ chances.transpose(0, 2, 1) - subjects * means[:, None] * means[:, :, None]
         explained = (with_outcome + with_outcome.transpose(0, 2, 1) - among / (subjects - 1)) / subjects
@@ -171,6 +190,8 @@ class LogisticModel:
 
 class StratifiedModel:
     """The Cochran-Mantel-Haenszel risk difference, with the variance of Sato (1989)."""
+
+    many_terms = False
 
     def __init__(self, arm: Ints, stratum: Ints, responded: Bools, observed: Bools) -> None:
         self._shape = (int(stratum.max()) + 1, int(arm.max()) + 1)
