@@ -13,6 +13,7 @@ from reporting.trial.chronology import days_named
 from reporting.trial.rows import Rows
 
 _NUMBERS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_WORDS = re.compile(r"[^\W\d_]+")
 _ALIKE = 0.65  # as "wk" is to "week"
 
 
@@ -59,10 +60,14 @@ def visit_of(analysis: Analysis, rows: Rows, subject: Ints) -> Ints:
 
 
 def _resembles(other: str, planned: str) -> bool:
-    """The same time, or the same numbers with words that are nearly the same, or with none."""
+    """The same time; or the same numbers, with no words or nearly the same ones. One more word is no slip."""
     one, two = fold(other), fold(planned)
-    words, planned_words = ("".join(filter(str.isalpha, name)) for name in (one, two))
+    if days_named(one) == days_named(two):
+        return True
+    if _NUMBERS.findall(one) != _NUMBERS.findall(two):
+        return False
+    words, planned_words = _WORDS.findall(one), _WORDS.findall(two)
     if not _NUMBERS.search(two):
-        return words == planned_words and not _NUMBERS.search(one)
-    alike = not words or SequenceMatcher(a=words, b=planned_words).ratio() >= _ALIKE
-    return (alike and _NUMBERS.findall(one) == _NUMBERS.findall(two)) or days_named(one) == days_named(two)
+        return words == planned_words
+    likeness = SequenceMatcher(a=" ".join(words), b=" ".join(planned_words)).ratio()
+    return not words or (len(words) == len(planned_words) and likeness >= _ALIKE)

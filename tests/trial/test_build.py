@@ -196,7 +196,9 @@ def test_a_visit_written_another_way_is_not_taken_for_a_missed_one(slip):
     assert 'looks like a slip for "Week 12"' in refusal(from_frames, frame)
 
 
-@pytest.mark.parametrize("other", ["Week 12.1", "Unscheduled 12", "Week 11", "Day 12", "Early termination"])
+@pytest.mark.parametrize(
+    "other", ["Week 12.1", "Unscheduled 12", "Week 12 LOCF", "Day 12", "Early termination"]
+)
 def test_another_visit_may_stand_in_for_a_missed_one(other):
     assert from_frames(DATA.assign(VISIT=DATA.VISIT.mask(DATA.index == 2, other))).missing[0, 2]
 
