@@ -67,8 +67,8 @@ class Replicates:
     variances: Floats
     complete_df: float = np.inf
 
-    def pooled(self) -> Estimate:
-        between, count = between_variance(self.estimates), self.estimates.shape[-1]
+    def pooled(self, between_times: Floats | float = 1) -> Estimate:
+        between, count = between_times * between_variance(self.estimates), self.estimates.shape[-1]
         return rubin(
             self.estimates.mean(axis=-1), self.variances.mean(axis=-1), between, count, self.complete_df
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.inference import Estimate, Replicates, jackknife_covariance
@@ -90,8 +90,8 @@ def tipping_point(
         return TippingPoint(status, to_change=to_change, to_margin=to_margin)
 
     there = along(np.array([root]))
-    error = _monte_carlo_error(effect.replicates(root * direction), criterion)
-    below, above = _within(error, lambda t: criterion.clearance(along(root + t)), search)
+    allowed = _monte_carlo_range(effect.replicates(root * direction), criterion)
+    below, above = _within(allowed, lambda t: criterion.clearance(along(root + t)), search)
     estimate = float(there.value[0])
     return TippingPoint(
         status,
@@ -106,9 +106,12 @@ def tipping_point(
     )
 
 
-def _within(error: float, clearance: Callable[[Floats], Floats], search: Search) -> tuple[float, float]:
-    """How far either way the clearance stays within `error` of zero. Where it levels off, without end."""
-    if np.isnan(error):
+def _within(
+    allowed: tuple[float, float], clearance: Callable[[Floats], Floats], search: Search
+) -> tuple[float, float]:
+    """How far either way the clearance stays in the `allowed` range. Where it levels off, without end."""
+    least, most = allowed
+    if np.isnan(most):
         return np.nan, np.nan
     sides = np.array([-1.0, 1.0])
     # An interval's ends need half the digits of the root, and a responder's each cost a refit.
@@ -116,18 +119,25 @@ def _within(error: float, clearance: Callable[[Floats], Floats], search: Search)
 
     def excess(t: Floats, which: Ints) -> Floats:
         distinct, position = np.unique(sides[which] * np.abs(t), return_inverse=True)
-        return np.where(t == 0, 0, np.abs(clearance(distinct))[position]) - error
+        found = np.where(t == 0, 0, clearance(distinct)[position])
+        return np.maximum(found - most, least - found)
 
     below, above = sides * np.nan_to_num(np.abs(nearest_root(excess, 2, nearby)), nan=np.inf)
     return float(below), float(above)
 
 
-def _monte_carlo_error(replicates: Replicates | None, criterion: Criterion) -> float:
-    """Half the width of a 95% Monte Carlo interval for the confidence limit."""
+def _monte_carlo_range(replicates: Replicates | None, criterion: Criterion) -> tuple[float, float]:
+    """The 95% range of the clearance's Monte Carlo error."""
     if replicates is None or len(replicates.estimates) < 3:
-        return np.nan
-    limits = criterion.clearance(replicates.leaving_each_out())
-    return float(stdtrit(len(limits) - 1, 0.975) * np.sqrt(jackknife_covariance(limits[:, None])[0, 0]))
+        return np.nan, np.nan
+    limits, df = criterion.clearance(replicates.leaving_each_out()), len(replicates.estimates) - 1
+    error = stdtrit(df, 0.975) * np.sqrt(jackknife_covariance(limits[:, None])[0, 0])
+    # Imputations that agree by chance flatter the clearance and shrink its jackknife error at once. So that
+    # side gains what the chi-square interval of their variance has beyond a symmetric one.
+    ratios = df / np.array([chdtri(df, 0.025), df, chdtri(df, 0.975)])
+    best, found, worst = criterion.clearance(replicates.pooled(between_times=ratios))
+    fall, rise = found - worst, best - found
+    return -float(error), float(np.sqrt(error**2 + fall * max(fall - rise, 0)))
 
 
 def boundary(effect: ShiftedEffect, others: Floats, criterion: Criterion, search: Search) -> Floats:

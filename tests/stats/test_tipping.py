@@ -57,10 +57,39 @@ def test_a_bounded_effect_may_never_tip():
 def test_the_monte_carlo_interval_follows_a_curved_limit():
     point, half_width = solved(0.7), Levelling(0).at(np.zeros((1, 1))).half_width(0.05)[0]
     assert point.value == pytest.approx(np.arctanh((half_width - 1) / 0.7))
-    # Both ends move the limit by one Monte Carlo margin, so the end on the flatter side lies further out.
-    moved = 0.7 * (np.tanh([point.mc_lower, point.mc_upper]) - np.tanh(point.value))
-    assert moved[0] == pytest.approx(-moved[1], rel=0.01)
-    assert point.value - point.mc_lower > 1.1 * (point.mc_upper - point.value)
+    # At the far end the limit has fallen by the jackknife's margin, however flat the curve is there.
+    limits = [Replicates(np.delete(NOISE, k), np.full(19, 0.04)).pooled() for k in range(20)]
+    limits = np.array([each.value - each.half_width(0.05) for each in limits])
+    margin = stats.t.isf(0.025, 19) * np.sqrt(19 * limits.var())
+    assert 0.7 * (np.tanh(point.value) - np.tanh(point.mc_lower)) == pytest.approx(margin, rel=1e-3)
+
+
+class Straight:
+    """Imputations about 3 with a variance of 0.5, beside a complete-data variance of 1."""
+
+    def __init__(self, rng, count):
+        self.estimates = rng.normal(3, np.sqrt(0.5), count)
+
+    def replicates(self, shift):
+        estimates = self.estimates + shift[..., :1]
+        return Replicates(estimates, np.ones(estimates.shape))
+
+    def at(self, shifts):
+        return self.replicates(shifts).pooled()
+
+
+def test_with_few_imputations_the_interval_seldom_overstates_the_shift_that_is_needed():
+    rng, endless, search = (
+        np.random.default_rng(1),
+        Z * np.sqrt(1.5) - 3,
+        Search(4.0, reach=64, tolerance=1e-4),
+    )
+    points = [
+        tipping_point(Straight(rng, 8), np.ones(1), Criterion(0.05, 0, 1), search, 0.1) for _ in range(600)
+    ]
+    # A symmetric interval misses on this side in 6% of runs.
+    assert np.mean([point.mc_upper < endless for point in points]) < 0.04
+    assert 0.93 < np.mean([point.mc_lower < endless < point.mc_upper for point in points]) < 0.99
 
 
 def test_the_interval_has_no_end_where_the_limit_levels_off_near_the_margin():
