@@ -8,6 +8,8 @@ import statsmodels.api as sm
 from scipy import stats
 
 from reporting.analyses import stages
+from reporting.analyses.delta import multipliers
+from reporting.plan.schema import Delta
 from tests.support.refits import completed, design, one, refitted, result_of
 from tests.support.trials import random_trial
 
@@ -196,6 +198,17 @@ def test_conditional_means_have_their_scatter_added_back():
         assert sds[1][column] == pytest.approx(sds[0][column], rel=0.005)
 
 
+def test_the_scatter_added_back_is_what_drawn_values_would_add_on_average():
+    made = random_trial(10, subjects=40, sites=4, dropout=0.3, imputation={"method": "conditional_mean"})
+    trial, imputations, tables = swept(made)
+    x, y, gone = design(trial).to_numpy(), completed(trial, imputations)[0], trial.missing[:, 0]
+    noise = np.diag(gone * sm.OLS(y[~gone], x[~gone]).fit().scale)
+    for column, fitted in (("outcome_sd", x[:, :1]), ("residual_sd", x)):
+        residual = np.eye(40) - fitted @ np.linalg.pinv(fitted)
+        variance = (y @ residual @ y + np.trace(residual @ noise)) / np.trace(residual)
+        assert tables["yardsticks"][column].iloc[0] == pytest.approx(np.sqrt(variance))
+
+
 @pytest.mark.parametrize(("factor", "origin"), [(1000, 0), (1e-9, 0), (1, 1e7)])
 def test_units_and_origin_change_results_by_that_factor_alone(factor, origin):
     simulated = random_trial(11, visits=3, sites=3, effect=0.7, gaps=0.1, imputation={"count": 30})
@@ -222,3 +235,51 @@ def test_the_jump_to_reference_yardstick_is_the_same_whether_or_not_the_plan_run
 def test_with_retrieved_dropouts_or_a_margin_that_yardstick_is_given_only_on_request(options):
     assert jump_yardsticks(["mar"], **options).j2r_delta.isna().all()
     assert jump_yardsticks(["j2r"], **options).j2r_delta.notna().all()
+
+
+@pytest.mark.parametrize(
+    ("delta", "expected"),
+    [
+        ({}, [[0, 1, 0, 0], [1, 0, 1, 1], [0, 0, 0, 1]]),
+        ({"applies_to": "after_event"}, [[0, 0, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]]),
+        ({"schedule": "cumulative"}, [[0, 1, 0, 0], [1, 0, 1, 2], [0, 0, 0, 3]]),
+        ({"reasons": ["Moved"]}, [[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]),
+    ],
+)
+def test_which_outcomes_are_shifted_and_how_many_times(delta, expected):
+    """A gap with no event; a gap, then dropout; and a subject who was still seen twice after the event."""
+    trial = replace(
+        random_trial(visits=4).trial,
+        outcome=np.array([[1, np.nan, 1, 1], [np.nan, 1, np.nan, np.nan], [1, 1, 1, np.nan]]),
+        event=np.array([4, 2, 1]),
+        reasons=("Moved", "Toxicity"),
+        reason=np.array([-1, 1, 0]),
+    )
+    assert multipliers(trial, Delta(**delta)).tolist() == expected
+
+
+def test_where_only_the_control_has_missing_outcomes_the_curve_and_yardsticks_are_its_own():
+    made = random_trial(12, dropout=(0.3, 0), effect=0.7, imputation={"count": 5})
+    trial, imputations, tables = swept(made)
+    outcomes, gone = completed(trial, imputations), trial.missing[:, 0]
+    end = tables["delta_curve"].to_dict("records")[-1]
+    assert end["shifted"] == "control"
+    assert result_of(end) == pytest.approx(refitted(trial, outcomes + end["delta"] * gone, "arm_1"))
+    (size,) = tables["yardsticks"].itertuples()
+    assert (size.shifted_arm, size.shifted) == ("Placebo", gone.sum())
+    assert size.implied_mean == pytest.approx(outcomes[:, gone].mean() + size.delta)
+
+
+@pytest.mark.parametrize("schedule", ["cumulative", "sequential"])
+def test_the_yardsticks_measure_what_a_schedule_adds_up_to_at_the_primary_visit(schedule):
+    made = random_trial(13, visits=3, effect=0.8, imputation={"count": 5}, delta={"schedule": schedule})
+    trial, imputations, tables = swept(made)
+    gone = trial.missing[:, 2]
+    times = 3 - trial.event[None, gone]
+    if schedule == "sequential":
+        times = np.concatenate(list(imputations.carried("mar", trial.missing)))
+    in_arm = times[:, trial.arm[gone] == 1]
+    size = one(tables["yardsticks"], sweep="delta")
+    assert size["mean_shift"] == pytest.approx(size["delta"] * in_arm.mean())
+    multiples = one(tables["shifted"], arm="Drug A", visit="Week 6")["multiples"]
+    assert multiples == (in_arm.sum() if schedule == "cumulative" else in_arm.shape[1])

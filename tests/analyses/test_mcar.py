@@ -145,3 +145,11 @@ def test_with_nothing_missing_each_test_says_so():
     found = results(random_trial(7, visits=2, dropout=0.0))
     assert found["mcar_tests"].note.tolist() == ["nothing_missing", "nothing_missing", "no_dropout"]
     assert found["missingness_model"].empty
+
+
+def test_the_missingness_model_is_of_the_primary_visit_which_need_not_be_the_last():
+    simulated = random_trial(8, visits=3, gaps=0.2)
+    trial = simulated.trial
+    rows = pd.DataFrame({"gone": trial.missing[:, 1] * 1, "arm": trial.arm, "x": trial.covariates[0].values})
+    fit = smf.logit("gone ~ arm + x", rows).fit(disp=0)
+    assert results(simulated, primary=1)["mcar_tests"].p["logistic"] == pytest.approx(fit.llr_pvalue)

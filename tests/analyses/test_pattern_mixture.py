@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -64,3 +66,23 @@ def test_a_scenario_equals_a_refit_and_the_textbook_formula(focal, standardise, 
         assert refitted(trial, outcomes + gone * sigma * root * pattern, "arm_2")["lower"] == pytest.approx(
             0, abs=1e-9
         )
+
+
+def swept(trial, analysis):
+    imputations = stages.impute(trial, analysis, 1, "primary")
+    return completed(trial, imputations), stages.sweep(trial, analysis, imputations)
+
+
+def test_the_focal_s_slope_is_found_after_a_covariate_of_several_levels():
+    made = random_trial(4, sites=4, imputation={"count": 5}, pattern_mixture={"focal": "baseline"})
+    trial = replace(made.trial, covariates=made.trial.covariates[::-1])
+    outcomes, tables = swept(trial, made.analysis)
+    slope = one(tables["pattern_mixture"], d=0, d_slope=0)["focal_slope"]
+    assert slope == pytest.approx(refitted(trial, outcomes, "baseline")["estimate"])
+
+
+def test_a_raw_indicator_has_nothing_to_shift_where_its_arm_is_complete():
+    keys = {"imputation": {"count": 5}, "pattern_mixture": {"standardise_focal": False}}
+    made = random_trial(5, dropout=(0.3, 0), effect=0.7, **keys)
+    points = swept(made.trial, made.analysis)[1]["tipping_points"].set_index("sweep").status
+    assert (points["d"], points["d_slope"]) == ("tips", "no_missing")

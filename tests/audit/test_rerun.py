@@ -1,5 +1,3 @@
-"""The plan that `verify --rerun` writes from the manifests must be the plan that was run."""
-
 import pytest
 
 from reporting.audit.manifest import write_manifest
@@ -25,20 +23,42 @@ AWKWARD = PRIMARY | {
 }
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "examples/reference/two-group-supplied.yaml", None])
-def test_every_kind_of_value_survives_the_manifest(tmp_path, name):
-    path = ROOT / name if name else write_study(tmp_path, PLAN | {"analyses": {"primary": AWKWARD}})
-    plan = load_plan(path)
+def publish(plan_file, output, page="as it was"):
+    """Stands in for the workflow: sound manifests, beside a page of some text and the fingerprint."""
+    plan = load_plan(plan_file)
     for analysis in plan.analyses:
-        (folder := tmp_path / "output" / analysis).mkdir(parents=True)
+        (output / analysis).mkdir(parents=True)
         made_from = provenance(plan, analysis, describe_inputs(input_files(plan, analysis)))
-        write_manifest(folder, plan, analysis, made_from)
-    rebuilt = []
-    data = [file.parent for analysis in plan.analyses for file in input_files(plan, analysis).values()]
-    rerun(
-        tmp_path / "output",
-        verify(tmp_path / "output"),
-        data,
-        lambda path, *_: rebuilt.append(load_plan(path)),
+        (output / analysis / "appendix.html").write_text(f"{page} {made_from['fingerprint']}")
+        write_manifest(output / analysis, plan, analysis, made_from)
+    (output / "overview.html").write_text(page)
+    return plan
+
+
+def rerun_faults(output, build, *data):
+    findings = verify(output)
+    findings.faults.clear()  # that there is no run log
+    rerun(output, findings, data, build)
+    return findings.faults
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "examples/reference/two-group-supplied.yaml", None])
+def test_every_kind_of_value_in_the_plan_survives_the_manifest(tmp_path, name):
+    path = ROOT / name if name else write_study(tmp_path, PLAN | {"analyses": {"primary": AWKWARD}})
+    publish(path, tmp_path / "output")
+    faults = rerun_faults(
+        tmp_path / "output", lambda plan, output, _: publish(plan, output), ROOT / "examples", tmp_path
     )
-    assert [each.model_dump_json() for each in rebuilt] == [plan.model_dump_json()]
+    assert faults == []
+
+
+def test_a_rerun_that_differs_or_fails_is_a_fault(tmp_path):
+    publish(write_study(tmp_path), tmp_path / "output")
+    own, overview = rerun_faults(
+        tmp_path / "output", lambda plan, output, _: publish(plan, output, "new"), tmp_path
+    )
+    assert own.startswith("primary: the rerun gave other bytes in appendix.html.")
+    assert overview == "overview.html differs in the rerun."
+    assert rerun_faults(tmp_path / "output", lambda *_: False, tmp_path) == [
+        "The rerun failed, for the reason above."
+    ]

@@ -144,6 +144,14 @@ def test_an_unknown_manifest_is_explained(output, text, fault):
     assert fault in found
 
 
+def test_a_log_from_a_later_release_is_explained(output, monkeypatch):
+    with monkeypatch.context() as later, open_log(output, on_wait=pytest.fail) as log:
+        later.setattr("reporting.audit.runlog.FORMAT", 2)
+        log.append("paused", 3)
+    (fault,) = verify(output).faults
+    assert "line 5 is from a later release" in fault
+
+
 def test_a_folder_with_no_output_is_refused(tmp_path):
     with pytest.raises(Refusal, match="Name an output folder"):
         verify(tmp_path)

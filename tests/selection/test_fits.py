@@ -10,10 +10,13 @@ import statsmodels.api as sm
 from scipy import optimize, stats
 
 from reporting.analyses import selection_sweep
+from reporting.analyses.normal_model import trial_model
 from reporting.analyses.selection import selection
 from reporting.plan.load import load_plan
 from reporting.resources import ROOT
 from reporting.stats.selection import newton
+from reporting.stats.selection.fits import GammaProfile, fit_mar, standardise
+from reporting.stats.selection.readings import chances
 from reporting.trial.build import load_trial
 from reporting.trial.model import Variable
 from tests.support.trials import random_trial
@@ -146,6 +149,15 @@ def test_the_sweep_at_the_true_gamma_gives_the_effect_and_the_missing_outcomes(v
     moved = true.shift * shares[1] - true.shift_control * shares[0]
     assert moved == pytest.approx(true.estimate - under_mar.estimate, rel=0.1)
     assert true.chance_worse > true.chance_expected
+
+
+@pytest.mark.parametrize("visits", [1, 3])
+def test_an_outcome_one_sd_worse_moves_the_probit_by_gamma(visits):
+    made = random_trial(6, visits=visits)
+    mar = fit_mar(standardise(trial_model(made.trial, *made.trial.covariates).model), [])
+    fit = GammaProfile(mar, np.ones(200, bool)).at(-0.75)
+    expected, worse = chances(fit.model.at(fit.parameters), -1)
+    np.testing.assert_allclose(stats.norm.ppf(worse) - stats.norm.ppf(expected), 0.75)
 
 
 def test_r_squared_is_the_share_of_the_latent_variance_that_the_index_explains():

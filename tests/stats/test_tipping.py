@@ -97,3 +97,25 @@ def test_the_interval_has_no_end_where_the_limit_levels_off_near_the_margin():
     assert point.status == "tips"
     assert point.mc_lower == -np.inf
     assert point.value < point.mc_upper < 0
+
+
+class Straight:
+    def __init__(self, start):
+        self.start = start
+
+    def at(self, shifts):
+        return plain(self.start + shifts[:, 0], 1 / Z)
+
+    def replicates(self, shift):
+        return None
+
+
+@pytest.mark.parametrize(("start", "benefit", "shift"), [(3, 1, -0.3), (-3, 1, -0.3), (3, -1, 0.3)])
+def test_the_change_in_the_estimate_is_against_the_arm_even_where_it_shows_harm(start, benefit, shift):
+    point = tipping_point(Straight(start), np.ones(1), Criterion(0.05, 0, benefit), Search(1), 0.1)
+    assert point.to_change == pytest.approx(shift)
+
+
+def test_a_ratio_at_its_root_is_given_as_a_ratio():
+    point = tipping_point(Straight(3), np.ones(1), Criterion(0.05, 0, 1, ratio=True), Search(1), 0.1)
+    assert (point.value, point.estimate) == pytest.approx((-2, np.e))

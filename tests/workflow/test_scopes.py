@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from reporting.audit.manifest import write_manifest
+from reporting.audit.provenance import provenance
 from reporting.audit.runlog import read_log
+from reporting.audit.versions import versions
 from reporting.errors import Refusal
 from reporting.plan.load import load_plan, parse_plan
 from reporting.steps import work
@@ -12,7 +16,8 @@ from reporting.steps.attempt import Attempt
 from reporting.steps.jobs import run_step
 from reporting.steps.request import EXAMPLE, Request
 from reporting.steps.run import plan_run
-from reporting.tables import SavedTables, join_tables
+from reporting.steps.summary import headline_numbers
+from reporting.tables import SavedTables, join_tables, write_tables
 from tests.support.studies import PLAN, PRIMARY, write_study
 
 SWEEP = {"sweep", "draw_sweep", "report"}
@@ -51,6 +56,36 @@ def test_an_edit_of_the_plan_makes_stale_what_depends_on_it(tmp_path, plan, stal
     before, after = planned(tmp_path), planned(tmp_path, plan)
     assert {step for step in ALL if before.paths["primary", step] != after.paths["primary", step]} == stale
     assert (before.provenance["primary"] != after.provenance["primary"]) == bool(stale)
+
+
+@pytest.mark.parametrize("changed", ["data", "versions"])
+def test_new_data_or_a_new_version_makes_every_work_file_stale(tmp_path, monkeypatch, changed):
+    write_study(tmp_path)
+    before = planned(tmp_path, TWO)
+    if changed == "data":
+        (tmp_path / "trial.csv").write_text("other data")
+    else:
+        later = versions() | {"numpy": "9.9"}
+        for module in ("steps.run", "audit.provenance"):
+            monkeypatch.setattr(f"reporting.{module}.versions", lambda: later)
+    after = planned(tmp_path, TWO)
+    assert before.shared
+    assert {*before.paths.values(), *before.shared}.isdisjoint({*after.paths.values(), *after.shared})
+
+
+def test_a_shared_file_is_read_again_for_a_column_that_may_have_been_left_out(tmp_path):
+    write_study(tmp_path)
+    wider = PLAN | {"analyses": {"primary": PRIMARY, "second": PRIMARY | {"auxiliary": {"z": "numeric"}}}}
+    assert planned(tmp_path, TWO).shared.keys() != planned(tmp_path, wider).shared.keys()
+
+
+def test_a_changed_font_makes_the_report_stale(tmp_path):
+    write_study(tmp_path)
+    runs = []
+    for contents in ("one", "two"):
+        (tmp_path / "font.ttf").write_text(contents)
+        runs.append(planned(tmp_path, PLAN | {"report": {"fonts": ["font.ttf"]}}))
+    assert {step for step in ALL if len({run.paths["primary", step] for run in runs}) > 1} == {"report"}
 
 
 def test_the_fingerprint_knows_contents_and_not_paths(tmp_path):
@@ -116,6 +151,23 @@ def test_work_files_go_with_their_output_folder(tmp_path):
     (tmp_path / "deleted").rmdir()
     work.prepare(tmp_path / "work/next", tmp_path)
     assert {path.name for path in (tmp_path / "work").iterdir()} == {"kept", "next"}
+
+
+def test_only_the_work_that_the_plan_still_leads_to_is_kept(tmp_path):
+    for name in ("validate-1", "validate-2"):
+        (tmp_path / "primary" / name).mkdir(parents=True)
+        (tmp_path / "primary" / f"{name}.log").touch()
+    work.prune(tmp_path, {tmp_path / "primary/validate-2"})
+    assert {path.name for path in (tmp_path / "primary").iterdir()} == {"validate-2", "validate-2.log"}
+
+
+def test_the_logged_headline_is_that_of_the_primary_visit(tmp_path):
+    keys = edited(visit={"column": "visit", "order": ["4", "8", "12"], "primary": "8"})
+    plan, result = parse_plan(keys, tmp_path), dict.fromkeys(("arm", "measure", "lower", "upper", "p"), "")
+    estimates = pd.DataFrame({"method": "mar", "visit": ["4", "8", "12"], "estimate": [1, 2, 3], **result})
+    write_tables({"estimates": estimates}, tmp_path / "tables")
+    write_manifest(tmp_path, plan, "primary", provenance(plan, "primary", []))
+    assert [row["estimate"] for row in headline_numbers(tmp_path)["estimates"]] == [2]
 
 
 def test_a_crash_in_reading_a_shared_file_fails_the_analyses_that_waited(tmp_path, monkeypatch):
