@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reporting.analyses.imputations import Imputations
-from reporting.analyses.results import criterion, joined, result_frame, tipping_frame
+from reporting.analyses.results import criterion, joined, map_frame, result_frame, tipping_frame
 from reporting.plan.schema import Analysis, Delta
 from reporting.stats.arrays import Floats
 from reporting.stats.roots import Search
@@ -92,6 +92,9 @@ def delta_sweep(
             )
         if comparison.strategy != "mar":
             continue
+        if movable[comparison.arm] and movable[0]:
+            drawn = map_frame(effect, analysis, keys["arm"], delta_active=active, delta_control=control)
+            parts.append({"delta_map": drawn})
         in_control = solve(comparison, 0)
         parts.append({"tipping_points": tipping_frame(in_control, sweep="delta_control", **keys)})
         # The curve follows the compared arm, or the control where only that has outcomes to shift.
@@ -115,6 +118,7 @@ def round_steps(low: float, high: float, most: int) -> Floats:
 
 def _default_grids(points: Sequence[TippingPoint], harmful: int, search: Search) -> tuple[Floats, Floats]:
     """Past each root. Where there is none, far out in the direction that would reverse the result."""
+    points = [point for point in points if point.status != "no_missing"] or points
     roots = np.array([point.value for point in points])
     towards = np.array([-harmful if point.status == "not_significant" else harmful for point in points])
     ends = np.where(np.isnan(roots), towards * 4 * search.scale, 1.25 * roots).tolist()

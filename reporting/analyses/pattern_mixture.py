@@ -7,7 +7,7 @@ import pandas as pd
 
 from reporting.analyses.ancova import fit_imputed, unweighted
 from reporting.analyses.imputations import Imputations
-from reporting.analyses.results import criterion, joined, result_frame, tipping_frame
+from reporting.analyses.results import criterion, joined, map_frame, result_frame, tipping_frame
 from reporting.analyses.yardsticks import Spread
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Floats
@@ -60,6 +60,8 @@ def pattern_mixture(
             for role, position in (("active", arm), ("control", 0)):
                 columns |= _arm_means(trial, fits, position, role, sigma * cells, focal.z)
             parts.append({"pattern_mixture": pd.concat([grid, pd.DataFrame(columns)], axis=1)})
+            drawn = map_frame(effect, analysis, trial.arms[arm], d=options.d, d_slope=options.d_slope)
+            parts.append({"pattern_mixture_map": drawn})
     return joined(parts)
 
 

@@ -6,10 +6,11 @@ from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from reporting.plan.schema import Analysis
 from reporting.stats.inference import Estimate
-from reporting.stats.tipping import Criterion, TippingPoint
+from reporting.stats.tipping import Criterion, ShiftedEffect, TippingPoint
 from reporting.tables import Frames
 
 
@@ -39,6 +40,18 @@ def result_frame(estimate: Estimate, test: Criterion, **keys: object) -> pd.Data
         "mc_error": estimate.mc_error,
     }
     return pd.DataFrame(keys | {name: np.ravel(column) for name, column in columns.items()})
+
+
+def map_frame(effect: ShiftedEffect, analysis: Analysis, arm: str, **grids: ArrayLike) -> pd.DataFrame:
+    """Even steps over the range of two grids. A map drawn between a coarse grid's cells would mislead."""
+    points = 21 if analysis.kind == "continuous" else 9  # a responder's cell costs a fit
+    axes = np.meshgrid(
+        *(np.unique(np.linspace(np.min(grid), np.max(grid), points)) for grid in grids.values())
+    )
+    cells = dict(zip(grids, map(np.ravel, axes), strict=True))
+    return result_frame(
+        effect.at(np.column_stack(list(cells.values()))), criterion(analysis), arm=arm, **cells
+    )
 
 
 def mean_frame(estimate: Estimate, test: Criterion, **keys: object) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Two parameters at once: where the conclusion holds, with contours of the estimate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,24 +25,22 @@ from reporting.stats.arrays import Floats
 from reporting.tables import Row, Table, Tables
 
 SHADES = {"favourable": "white", "inconclusive": "#dcdcdc", "unfavourable": "#e0a37a"}
+_SOLVED: dict[str, Any] = {"marker": "o", "linestyle": "", "color": "black", "markersize": 3.5}
 _FRAME = (5.2, 1.7)  # about the inches that a sheet's maps take
 _LABEL = (0.17, 0.1)  # inches from a contour's label to anything else
 
 
 def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    grid = tables["delta_grid"].where(strategy="mar")
-    control = tables["shifted"].one(arm=names.control, visit=names.primary)
-    if not control.shifted or not _has_area(grid, "delta_active", "delta_control"):
+    grid = tables["delta_map"]
+    if not _has_area(grid, "delta_active", "delta_control"):
         return
-    for arms in sheets(tables["delta_boundary"].distinct("arm"), most=2):
+    for arms in sheets(grid.distinct("arm"), most=2):
         figure, all_axes = _panels(arms, names)
         for arm, axes in zip(arms, all_axes, strict=True):
             _shade(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
-            solved = tables["delta_boundary"].where(strategy="mar", arm=arm)
-            roots, (left, right) = np.array(solved.numbers("delta_active")), axes.get_xlim()
-            if (roots >= left).any() and (roots <= right).any():
-                others = solved.numbers("delta_control")
-                axes.plot(roots, others, color="black", linewidth=1.8, label="Solved boundary")
+            for root in tables["delta_boundary"].where(strategy="mar", arm=arm):
+                if root.delta_active != "" and _shows(axes, root.delta_active, root.delta_control):
+                    axes.plot(root.delta_active, root.delta_control, label="Solved points", **_SOLVED)
             _mark(axes, tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm), (1, 0))
             _contours(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
             axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5 / len(arms)))
@@ -51,7 +50,7 @@ def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
 
 
 def pattern_mixture_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    grid = tables["pattern_mixture"]
+    grid = tables["pattern_mixture_map"]
     if not _has_area(grid, "d", "d_slope"):
         return
     for arms in sheets(grid.distinct("arm"), most=2):
@@ -87,7 +86,12 @@ def _shade(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> None:
         shortfall = names.benefit * (names.margin - np.reshape(grid.numbers(limit), (len(y), len(x))))
         if np.nanmax(shortfall) > 0:
             axes.contourf(x, y, shortfall, [0, 2 * np.nanmax(shortfall)], colors=[SHADES[verdict]])
-    shade_keys(axes, grid.distinct("verdict"), names)
+        if limit == names.limit:
+            for _, line in _traced(axes, x, y, shortfall, [0.0]):
+                axes.plot(*line.T, color="black", linewidth=1.3, label="Boundary")
+    verdicts = grid.distinct("verdict")
+    # Benefit and harm have a stretch of neither between them, though no cell may fall in it.
+    shade_keys(axes, [*verdicts, "inconclusive"] if len(verdicts) > 1 else verdicts, names)
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     number_ticks(axes, _FRAME[0] / len(axes.figure.axes), 10)
     if _shows(axes, 0, 0):
@@ -119,19 +123,27 @@ def _contours(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> No
     taken = np.concatenate(
         [np.empty((0, 2)), *(_along(np.asarray(mark.get_xydata())) for mark in axes.lines)]
     )
-    levels = [
-        each for each in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low < each < high
-    ]
-    traced = axes.contour(x, y, estimate, levels)
-    traced.remove()
-    for level, lines in zip(levels, traced.allsegs, strict=True):
-        for line in filter(len, lines):
-            spots = _along(line)
-            inside = ((spots > corner + room) & (spots < far_corner - room)).all(axis=1)
-            crowded = (np.abs(spots[:, None] - taken) < room).all(axis=2).any(axis=1)
-            if len(free := spots[inside & ~crowded]):
-                axes.plot(*line.T, color=GREY, linewidth=0.6, zorder=1.5, label="Estimate")
-                beside(axes, as_written(round(level, 12)), *free[len(free) // 3])
+    for level, line in _traced(
+        axes, x, y, estimate, MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ):
+        spots = _along(line)
+        inside = ((spots > corner + room) & (spots < far_corner - room)).all(axis=1)
+        crowded = (np.abs(spots[:, None] - taken) < room).all(axis=2).any(axis=1)
+        if len(free := spots[inside & ~crowded]):
+            axes.plot(*line.T, color=GREY, linewidth=0.6, zorder=1.5, label="Estimate")
+            beside(axes, as_written(round(level, 12)), *free[len(free) // 3])
+
+
+def _traced(
+    axes: Axes, x: Sequence[float], y: Sequence[float], surface: Floats, levels: Iterable[float]
+) -> Iterator[tuple[float, Floats]]:
+    """Each line along which the surface is at one of the levels."""
+    crossed = [level for level in levels if np.nanmin(surface) < level < np.nanmax(surface)]
+    if crossed:
+        contours = axes.contour(x, y, surface, crossed)
+        contours.remove()
+        for level, lines in zip(crossed, contours.allsegs, strict=True):
+            yield from ((level, line) for line in lines if len(line))
 
 
 def _along(line: Floats) -> Floats:

@@ -283,3 +283,20 @@ def test_the_yardsticks_measure_what_a_schedule_adds_up_to_at_the_primary_visit(
     assert size["mean_shift"] == pytest.approx(size["delta"] * in_arm.mean())
     multiples = one(tables["shifted"], arm="Drug A", visit="Week 6")["multiples"]
     assert multiples == (in_arm.sum() if schedule == "cumulative" else in_arm.shape[1])
+
+
+def test_the_map_fills_in_a_coarse_grid_with_refits():
+    grids = {"active": [-4, 4], "control": [-2, 2]}
+    trial, imputations, tables = swept(random_trial(3, imputation={"count": 5}, delta=grids))
+    cell = tables["delta_map"].iloc[21 * 15 + 5]
+    assert (cell.delta_active, cell.delta_control) == pytest.approx((-2, 1))
+    refit = refitted(trial, completed(trial, imputations) + shift(trial, 1, -2, 1), "arm_1")
+    assert result_of(cell) == pytest.approx(refit)
+
+
+def test_an_arm_with_nothing_to_shift_does_not_stretch_the_default_grid():
+    _, _, tables = swept(
+        random_trial(1, arms=3, subjects=450, effect=0.7, dropout=(0.3, 0.3, 0), imputation={"count": 5})
+    )
+    root = one(tables["tipping_points"], sweep="delta", arm="Drug A")["value"]
+    assert 1 < tables["delta_grid"].delta_active.min() / root < 2
