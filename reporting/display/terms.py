@@ -103,6 +103,10 @@ class WithNamedArms(dict[str, Table]):
 def terms(tables: Tables, analysis: Analysis) -> Terms:
     trial, missingness, test = tables["trial"].one(), tables["missingness"], analysis.test
     decimals, unit = decimals_for(trial.observed_sd), analysis.outcome.unit or ""
+    if analysis.kind == "continuous":
+        # Strong covariates or many subjects make the effect far more precise than the outcome's spread.
+        errors = tables["estimates"].where(method="mar", visit=trial.primary_visit).numbers("se")
+        decimals = max([decimals, *(decimals_for(error, 2) for error in errors)])
     # "2.8% lower" would read as a relative change.
     outcome = Scale(decimals, unit)
     shift = Scale(decimals, "percentage points") if unit.strip().lower() in ("%", "percent") else outcome

@@ -111,7 +111,7 @@ def test_at_one_visit_the_assumptions_are_said_to_coincide(read):
     text = read(continuous(imputation={"count": 20, "strategies": ["j2r", "cr"]}))
     first, second = (read.tables["estimates"].one(method=method).estimate for method in ("j2r", "cr"))
     assert first == pytest.approx(second)
-    assert "With a single visit, every such assumption is the same as jump to reference." in text
+    assert "With a single visit, every such assumption is the same as jump to reference, which" in text
 
 
 def test_without_covariates_mar_is_not_said_to_use_them(read):
@@ -242,3 +242,63 @@ def test_the_terms_that_predict_dropout_are_named(read):
 
 def test_where_no_term_predicts_dropout_none_is_named(read):
     assert "no allowance for their number" not in read(continuous(dependence=0))
+
+
+def test_a_far_smaller_shift_in_the_control_is_on_the_first_page(read):
+    text = read(continuous(effect=0.5, dropout=(0.4, 0.04)))
+    own, control = (read.tables["tipping_points"].one(sweep=each) for each in ("delta", "delta_control"))
+    assert abs(own.value) > 3 * control.value > 0
+    assert re.search(rf"A smaller shift in the control is enough: [^.]* {control.value:.2f} higher", text)
+
+
+def test_with_like_dropout_the_first_page_keeps_to_the_compared_arm(read):
+    assert "δ in Placebo |" not in read(continuous()).partition("Contents")[0]
+
+
+def test_a_borderline_root_in_the_control_carries_the_warning_too(tmp_path):
+    plan, tables = analysed(continuous(dropout=(0.3, 0)), tmp_path)
+    vars(tables["tipping_points"].one(sweep="delta_control")).update(mc_lower=-0.1)
+    assert "the Monte Carlo interval includes zero" in appendix_text(plan, tables, tmp_path)
+
+
+def test_a_boundary_with_no_root_says_on_which_side_the_result_stays(read):
+    text = read(responders(dropout=(0.35, 0.03), delta={"control": [-6, 6]}))
+    grid = read.tables["delta_grid"]
+    assert grid.where(delta_control=-6).distinct("verdict") == ["favourable"]
+    assert "favourable" not in grid.where(delta_control=6).distinct("verdict")
+    assert "δ in Drug A | Always | Never |" in text
+
+
+def test_the_mean_at_the_tipping_point_is_set_beside_that_under_mar(read):
+    text = read(continuous())
+    size = read.tables["yardsticks"].one(sweep="delta")
+    means = f"would average {size.implied_mean:.2f}, against {size.mar_mean:.2f} under MAR."
+    assert means.replace("-", "−") in text
+
+
+def test_an_effect_far_more_precise_than_the_outcomes_spread_keeps_its_digits(read):
+    simulated = continuous()
+    trial = simulated.trial
+    text = read(changed(simulated, outcome=trial.outcome + 200 * trial.covariates[0].values[:, None]))
+    assert f"is {read.tables['estimates'].one(method='mar').estimate:.2f} (95% CI" in text
+
+
+def test_a_responders_shift_for_each_visit_is_not_passed_off_as_the_whole(read):
+    text = read(
+        responders(visits=2, effect=0.7, delta={"schedule": "cumulative", "applies_to": "after_event"})
+    )
+    assert "multiplies the odds of response for each visit from the event on |" in text
+    assert re.search(r"the response rate among all \d+ of that arm’s missing subjects", text)
+
+
+def test_last_mean_carried_forward_is_not_said_to_borrow_from_the_control(read):
+    imputation = {"method": "conditional_mean", "strategies": ["lmcf"]}
+    text = read(continuous(visits=2, imputation=imputation, test={"margin": -0.3}))
+    assert "the arms together" not in text
+    assert "the same as jump to reference, which gives the subject the mean of the Placebo arm" in text
+
+
+def test_the_baseline_table_says_when_it_holds_filled_values(read):
+    simulated = continuous()
+    text = read(changed(simulated, covariates=(replace(simulated.trial.covariates[0], filled=9),)))
+    assert "so they include the filled ones" in text

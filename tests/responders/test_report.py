@@ -60,7 +60,7 @@ def test_an_odds_ratio_margin_is_worded_as_a_ratio(report):
     assert f"the odds ratio, Drug A divided by Placebo, is {mar.estimate:.2f} (" in first
     assert "shows non-inferiority at the margin of 0.5;" in first
     assert "for the risk difference against zero, and for the odds ratio against the margin of 0.5" in text
-    assert "a score test against the margin" in text
+    assert "the score test of the odds ratio against the margin" in text
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_an_odds_ratio_margin_is_worded_as_a_ratio(report):
     [
         (
             2.0,
-            "however large, would overturn this",
+            "of any size, would overturn this",
             "All of them show a significant benefit, even the worst case",
         ),
         (
