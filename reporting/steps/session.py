@@ -122,6 +122,8 @@ class Session:
         """At exit, so that they come below all that Snakemake has to say."""
         attempt = self._attempt
         refused = [summary.listed("Nothing can run:", attempt.problems)] if attempt.problems else []
+        # A terminal that lacks the headline's minus sign must still show that one is there.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         for paragraph in attempt.last_words or refused:
             print(f"\n{paragraph}", file=sys.stdout if attempt.succeeded else sys.stderr, flush=True)
 

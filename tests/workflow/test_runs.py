@@ -96,9 +96,10 @@ def test_a_current_output_is_left_alone_even_without_the_work_files(study, first
     assert [record["attempt"] for record in study.log] == [1, 1, 2, 2]
 
 
-def test_a_user_with_nowhere_to_keep_snakemake_s_cache_can_still_run(study):
-    outcome = study.snakemake(XDG_CACHE_HOME=str(study.folder / "trial.csv" / "cache"))
+def test_a_run_needs_neither_a_home_for_snakemake_s_cache_nor_a_terminal_in_utf_8(study):
+    outcome = study.snakemake(XDG_CACHE_HOME=str(study.folder / "trial.csv/cache"), PYTHONIOENCODING="ascii")
     assert outcome.status == 0, outcome.screen
+    assert outcome.last_paragraph.endswith("results/primary/appendix.pdf")
 
 
 def test_another_folder_day_and_core_count_and_a_failing_neighbour_change_no_byte(study, tmp_path):
