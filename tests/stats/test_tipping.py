@@ -99,7 +99,7 @@ def test_the_interval_has_no_end_where_the_limit_levels_off_near_the_margin():
     assert point.value < point.mc_upper < 0
 
 
-class Straight:
+class Exact:
     def __init__(self, start):
         self.start = start
 
@@ -112,10 +112,10 @@ class Straight:
 
 @pytest.mark.parametrize(("start", "benefit", "shift"), [(3, 1, -0.3), (-3, 1, -0.3), (3, -1, 0.3)])
 def test_the_change_in_the_estimate_is_against_the_arm_even_where_it_shows_harm(start, benefit, shift):
-    point = tipping_point(Straight(start), np.ones(1), Criterion(0.05, 0, benefit), Search(1), 0.1)
+    point = tipping_point(Exact(start), np.ones(1), Criterion(0.05, 0, benefit), Search(1), 0.1)
     assert point.to_change == pytest.approx(shift)
 
 
 def test_a_ratio_at_its_root_is_given_as_a_ratio():
-    point = tipping_point(Straight(3), np.ones(1), Criterion(0.05, 0, 1, ratio=True), Search(1), 0.1)
+    point = tipping_point(Exact(3), np.ones(1), Criterion(0.05, 0, 1, ratio=True), Search(1), 0.1)
     assert (point.value, point.estimate) == pytest.approx((-2, np.e))
