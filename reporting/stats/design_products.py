@@ -14,7 +14,8 @@ class Design:
     """A (rows, terms) matrix of full rank. Leave indicators uncentred, so that it stays sparse.
 
     `levels` are columns that share no row, as a site's indicators do, and `others` are the rest. X'WX is
-    diagonal among the levels, so only the entries that can be other than zero are held, as `pairs`.
+    diagonal among the levels, so only the entries that can be other than zero are held, as `pairs`: first
+    each of the others with every level, then the levels' diagonal, then the others among themselves.
     """
 
     def __init__(self, matrix: Floats) -> None:
@@ -23,10 +24,14 @@ class Design:
         wide = self.terms > WIDEST_DENSE
         is_level = _disjoint_columns(matrix) if wide else np.zeros(self.terms, bool)
         self.levels, self.others = np.flatnonzero(is_level), np.flatnonzero(~is_level)
-        held = ~np.outer(is_level, is_level) | np.eye(self.terms, dtype=bool)
-        self.pairs = first, second = np.nonzero(np.triu(held))
+        others, levels = self.others, self.levels
+        upper = np.triu_indices(len(others))
+        first = np.concatenate([np.repeat(others, len(levels)), levels, others[upper[0]]])
+        second = np.concatenate([np.tile(levels, len(others)), levels, others[upper[1]]])
+        self.pairs = first, second = np.minimum(first, second), np.maximum(first, second)
         self.position = np.zeros((self.terms, self.terms), np.intp)  # of each held entry, in `pairs`
         self.position[first, second] = self.position[second, first] = np.arange(len(first))
+        self._repeats = np.where(first == second, 1.0, 2.0)
         self._columns, self._products = map(
             _Multiplier, self._sparse() if wide else (matrix, matrix[:, first] * matrix[:, second])
         )
@@ -59,7 +64,7 @@ class Design:
 
     def quadratic_forms(self, entries: Floats) -> Floats:
         """The diagonal of X C X', for symmetric C: (fits, pairs) to (fits, rows)."""
-        return self._products.to_rows(entries * np.where(self.pairs[0] == self.pairs[1], 1, 2))
+        return self._products.to_rows(entries * self._repeats)
 
 
 class _Multiplier:
@@ -69,7 +74,7 @@ class _Multiplier:
         self._matrix, self._transposed, self._dense = matrix, matrix.T, isinstance(matrix, np.ndarray)
 
     def over_rows(self, values: Floats) -> Floats:
-        return np.asarray(values @ self._matrix if self._dense else (self._transposed @ values.T).T)
+        return np.ascontiguousarray(values @ self._matrix if self._dense else (self._transposed @ values.T).T)
 
     def to_rows(self, values: Floats) -> Floats:
         return np.ascontiguousarray(values @ self._transposed if self._dense else (self._matrix @ values.T).T)

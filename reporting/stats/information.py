@@ -15,18 +15,17 @@ class Information:
     def __init__(self, design: Design, weights: Floats, ridge: Floats) -> None:
         self._design = design
         self._entries = entries = design.weighted_products(weights)
-        entries[:, design.position.diagonal()] += ridge
-        others, levels = design.others[:, None], design.levels
-        self._places = (
-            design.position[others, others.T],
-            design.position[others, levels],
-            design.position[levels, levels],
-        )
-        corner, edge, diagonal = (entries[:, places] for places in self._places)
+        if ridge.any():
+            entries[:, design.position.diagonal()] += ridge
+        others, levels = len(design.others), len(design.levels)
+        self._corner = design.position[design.others[:, None], design.others]
+        corner = entries.take(self._corner, axis=1)
+        edge = entries[:, : others * levels].reshape(len(entries), others, levels)
+        diagonal = entries[:, others * levels : (others + 1) * levels]
         # A level whose chances all round to 0 or 1 has no weight left.
         self._diagonal = np.maximum(diagonal, 1e-300)
         self._slopes = edge / self._diagonal[:, None]
-        self._reduced = corner - self._slopes @ edge.mT if len(levels) else corner
+        self._reduced = corner - self._slopes @ edge.mT if levels else corner
 
     def solve(self, vectors: Floats) -> Floats:
         """(fits, terms) to the same."""
@@ -66,7 +65,9 @@ class Information:
         """(fits, rows): the variance of each row's linear predictor."""
         inverse, entries = np.linalg.inv(self._reduced), np.empty_like(self._entries)
         carried = inverse @ self._slopes
-        blocks = inverse, -carried, 1 / self._diagonal + (carried * self._slopes).sum(axis=1)
-        for places, block in zip(self._places, blocks, strict=True):
-            entries[:, places] = block
+        edge = carried[0].size
+        entries[:, :edge] = -carried.reshape(len(entries), edge)
+        own = 1 / self._diagonal + np.einsum("fol,fol->fl", carried, self._slopes)
+        entries[:, edge : edge + own.shape[1]] = own
+        entries[:, self._corner] = inverse
         return self._design.quadratic_forms(entries)

@@ -18,6 +18,9 @@ MOST_FIRTH_STEPS = 500
 LAST_STEP = 1e-5
 LAST_FIRTH_STEP = 1e-6
 LAST_ROUGH_STEP = 0.03  # enough for the centre of a random draw
+# A row's weight grows by at most exp(x) when its log odds move by x. So a Newton step that moves none by
+# more than x is uphill as long as exp(x) < 1 + x + x^2.
+SAFE_MOVE = 1.75
 
 
 @dataclass(frozen=True)
@@ -139,8 +142,10 @@ def _uphill(data: Likelihood, coefficients: Floats, step: Floats) -> Floats:
     """Halves each step until it no longer overshoots."""
     reach = 4 + np.abs(coefficients).max(axis=1, keepdims=True)
     step *= np.minimum(1, reach / np.abs(step).max(axis=1, keepdims=True))
-    before = data.value(coefficients)
-    unsure = np.arange(len(step))
+    # Firth's step is not Newton's, so none of them is sure.
+    unsure = np.flatnonzero(data.firth | (np.abs(data.design.predictor(step)).max(axis=1) > SAFE_MOVE))
+    before = np.empty(len(step))
+    before[unsure] = data.of(unsure).value(coefficients[unsure])
     for _ in range(20):
         unsure = unsure[data.of(unsure).value(coefficients[unsure] + step[unsure]) < before[unsure] - 1e-9]
         if not len(unsure):

@@ -84,16 +84,16 @@ class Completions:
         imputed = [Imputed(arm.surplus + gain, arm.weights) for arm in self.imputed]
         return Completions(self.model, self._responded, self._missing, imputed)
 
-    def _by_row(self, arm: int, responds: Floats | Bools) -> Floats:
-        places = np.arange(len(responds))[:, None] * self.model.design.rows + self._rows[arm]
+    def _by_row(self, rows: Ints, responds: Floats | Bools) -> Floats:
+        places = np.arange(len(responds))[:, None] * self.model.design.rows + rows
         counts = np.bincount(places.ravel(), responds.ravel(), len(responds) * self.model.design.rows)
         return counts.reshape(len(responds), -1).astype(float, copy=False)
 
     def responders(self, deltas: Floats, imputations: slice) -> Floats:
         """(imputations, rows)."""
-        arms = enumerate(zip(self.imputed, deltas, strict=True))
-        added = (self._by_row(arm, imputed.responds(delta, imputations)) for arm, (imputed, delta) in arms)
-        return np.asarray(sum(added, self._observed))
+        arms = zip(self.imputed, deltas, strict=True)
+        responds = np.hstack([imputed.responds(delta, imputations) for imputed, delta in arms])
+        return self._observed + self._by_row(np.concatenate(self._rows), responds)
 
     def refit(self, deltas: Floats) -> dict[str, Effects]:
         """The analysis of every imputation."""
@@ -115,7 +115,7 @@ class Completions:
             responds = self.imputed[arm].responds(delta, batch).astype(float)
             sums += np.ones(len(responds)) @ responds
             totals.append(design.totals(responds))
-        return self._by_row(arm, sums[None] / self.count)[0], np.concatenate(totals)
+        return self._by_row(self._rows[arm], sums[None] / self.count)[0], np.concatenate(totals)
 
     def summary(self, deltas: Floats) -> tuple[Floats, list[Floats]]:
         """The average responders, (rows,), and each arm's part of the totals, (imputations, terms)."""

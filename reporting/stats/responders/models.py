@@ -62,7 +62,7 @@ def count_by_row(model: ResponderModel, chosen: Bools) -> Floats:
 def analyse_distinct(model: ResponderModel, responders: Floats) -> dict[str, Effects]:
     """`model.analyse`, in batches, and once for equal data sets."""
     distinct, position = distinct_rows(responders)
-    size = BATCH_VALUES // (model.design.rows + model.design.terms**2)
+    size = BATCH_VALUES // (model.design.rows + len(model.design.pairs[0]))
     parts = [model.analyse(distinct[batch]) for batch in batches(len(distinct), size)]
     return {measure: effects[position] for measure, effects in stack_effects(parts).items()}
 
@@ -85,7 +85,8 @@ class LogisticModel:
         kept = independent_columns(matrix)
         rows, self.row = distinct_rows(matrix[:, kept])
         self.design, self.trials = Design(rows), np.bincount(self.row).astype(float)
-        self._in_arm = np.ascontiguousarray(rows[:, : self.arms])
+        self._by_arm = np.ascontiguousarray(rows[:, : self.arms].T)
+        self._in_arm = self._by_arm.T
         self._sizes = self.trials @ self._in_arm
         self.many_terms = (self.design.terms - self.arms) * SUBJECTS_A_COEFFICIENT > len(arm)
         self._noise = self._adjusted_noise() if self.many_terms else np.diag(1 / self._sizes)
@@ -125,21 +126,30 @@ class LogisticModel:
     def _chances(self, coefficients: Floats) -> Floats:
         """(data sets, arms, rows): each row's chance of response had it been in each arm."""
         slopes = coefficients * (np.arange(self.design.terms) >= self.arms)
-        return chance_of(self.design.predictor(slopes)[:, None] + coefficients[:, : self.arms, None])
+        # The odds against are a row's times an arm's, so one exponential serves all arms.
+        with np.errstate(over="ignore"):
+            chances = np.exp(self.design.predictor(-slopes))[:, None] * np.exp(
+                -coefficients[:, : self.arms, None]
+            )
+        chances += 1
+        return np.asarray(np.reciprocal(chances, out=chances))
 
     def analyse(self, responders: Floats) -> dict[str, Effects]:
         return self._effects(*self._fit(responders))
 
     def _effects(self, data: Likelihood, coefficients: Floats) -> dict[str, Effects]:
-        arms = slice(self.arms)
-        rates, rate_covariance = self._standardise(data.successes, self._chances(coefficients))
+        chances = self._chances(coefficients)
+        fitted = np.einsum("dar,ar->dr", chances, self._by_arm)
+        rates, rate_covariance = self._standardise(data.successes, chances, fitted)
         return {
             "risk_difference": _against_control(rates, rate_covariance),
-            "odds_ratio": _against_control(coefficients[:, arms], covariance(data, coefficients, self.arms)),
+            "odds_ratio": _against_control(
+                coefficients[:, : self.arms], data.information(fitted).inverse(self.arms)
+            ),
             "response_rate": Effects(rates, np.diagonal(rate_covariance, axis1=1, axis2=2)),
         }
 
-    def _standardise(self, responders: Floats, chances: Floats) -> tuple[Floats, Floats]:
+    def _standardise(self, responders: Floats, chances: Floats, fitted: Floats) -> tuple[Floats, Floats]:
         """Each arm's rate, and the robust covariance of Ye, Bannick, Yi and Shao (2023)."""
         sizes, subjects, own = self._sizes, self._sizes.sum(), np.arange(self.arms)
         observed = responders @ self._in_arm
@@ -147,7 +157,7 @@ class LogisticModel:
         # [data set, arm predicted, arm summed over]
         sums = expected @ self._in_arm
         products = (chances * responders[:, None]) @ self._in_arm
-        squares = ((expected * chances) @ self._in_arm)[:, own, own]
+        squares = (self.trials * fitted**2) @ self._in_arm
         means = sums.sum(axis=2) / subjects
         # Zero at a maximum of the likelihood. Adding it back undoes Firth's pull towards one half.
         residual = (observed - sums[:, own, own]) / sizes

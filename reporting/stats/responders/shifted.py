@@ -21,7 +21,7 @@ from reporting.stats.tipping import Criterion
 CHEAP_SHIFT, CURVED_SHIFT, DECISIVE_SHIFT = 60_000, 600_000, 6_000_000
 BOUNDARY_WORK = 3 * DECISIVE_SHIFT  # one shift's work times the boundary's roots
 FIRTH_WORK = 8  # times that of maximum likelihood, where there are many terms
-WORK_A_BATCH = 500_000
+VALUES_A_BATCH = 1_000_000
 FEWEST_REFITS = 3
 # A confidence limit this near the margin, in standard errors, is decisive.
 CLOSE_CALL = 0.02
@@ -99,7 +99,8 @@ class ResponderEffect:
         """`in_full` marks cells to refit, whatever the shortcut would do."""
         cells = [deltas.tobytes() for deltas in self._deltas(shifts)]
         new = list(dict.fromkeys(cell for cell in cells if cell not in self._moments))
-        size = WORK_A_BATCH // ((self.refitted + 2) * self._work_a_fit + self.completions.count)
+        rows = self.completions.model.design.rows
+        size = VALUES_A_BATCH // ((self.refitted + 2) * rows + self.completions.count)
         for batch in (new[part] for part in batches(len(new), size)):
             moments = self._moments_at(np.array([np.frombuffer(cell) for cell in batch]))
             self._moments.update(zip(batch, moments, strict=True))
