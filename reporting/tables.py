@@ -28,7 +28,7 @@ def write_tables(frames: Frames, folder: Path) -> None:
 
 
 def join_tables(folders: Iterable[Path], into: Path) -> None:
-    """Parts of one name become one table, blank where a part lacks a column."""
+    """Parts of one name become one file, which reads as `SavedTables` reads the parts."""
     parts: dict[str, list[Path]] = {}
     for path in (path for folder in folders for path in folder.glob("*.csv")):
         parts.setdefault(path.name, []).append(path)
@@ -37,9 +37,8 @@ def join_tables(folders: Iterable[Path], into: Path) -> None:
         if len(paths) == 1:
             shutil.copyfile(paths[0], into / name)
             continue
-        header = list(dict.fromkeys(column for path in paths for column in _records(path)[0]))
-        rows = (vars(row) for path in paths for row in _read(path))
-        _write(into / name, header, ([_saved(_whole(row.get(column))) for column in header] for row in rows))
+        header, rows = _read(paths)
+        _write(into / name, header, ([_saved(_whole(row[column])) for column in header] for row in rows))
 
 
 def _whole(cell: Any) -> Any:
@@ -99,20 +98,24 @@ class SavedTables(dict[str, Table]):
 
     def __missing__(self, name: str) -> Table:
         paths = [folder / f"{name}.csv" for folder in self.folders]
-        self[name] = Table(row for path in paths if path.exists() for row in _read(path))
+        self[name] = Table(Row(**cells) for cells in _read(filter(Path.exists, paths))[1])
         return self[name]
 
 
 Tables: TypeAlias = Mapping[str, Table]
 
 
-def _records(path: Path) -> list[list[Any]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.reader(file, quoting=csv.QUOTE_NONNUMERIC))
+def _read(parts: Iterable[Path]) -> tuple[list[str], list[dict[str, Any]]]:
+    """A table's header and rows, blank where a part lacks a column."""
+    blanks: dict[str, Any] = {}
+    rows: list[dict[str, Any]] = []
+    for path in parts:
+        with path.open(newline="", encoding="utf-8") as file:
+            header, *records = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+        blanks |= dict.fromkeys(header, "")
+        rows += (dict(zip(header, map(_unguarded, record), strict=True)) for record in records)
+    return list(blanks), [blanks | row for row in rows]
 
 
-def _read(path: Path) -> Iterator[Row]:
-    header, *records = _records(path)
-    for record in records:
-        cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in record]
-        yield Row(**dict(zip(header, cells, strict=True)))
+def _unguarded(cell: str | float) -> str | float:
+    return cell.removeprefix("'") if isinstance(cell, str) else cell

@@ -97,9 +97,7 @@ def select(job: Job) -> None:
 def draw(stage: str, job: Job) -> None:
     from reporting.figures import catalogue
 
-    join_tables(job.among_inputs("tables"), job.draft / "joined")
-    (job.draft / "figures").mkdir()
-    catalogue.draw(stage, SavedTables(job.draft / "joined"), job.analysis, job.draft / "figures")
+    catalogue.draw(stage, SavedTables(*job.among_inputs("tables")), job.analysis, job.draft / "figures")
 
 
 def report(job: Job) -> None:

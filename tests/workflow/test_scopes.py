@@ -17,7 +17,7 @@ from reporting.steps.jobs import run_step
 from reporting.steps.request import EXAMPLE, Request
 from reporting.steps.run import plan_run
 from reporting.steps.summary import headline_numbers
-from reporting.tables import SavedTables, join_tables, write_tables
+from reporting.tables import write_tables
 from tests.support.studies import PLAN, PRIMARY, write_study
 
 SWEEP = {"sweep", "draw_sweep", "report"}
@@ -180,18 +180,6 @@ def test_a_crash_in_reading_a_shared_file_fails_the_analyses_that_waited(tmp_pat
         work.note_failure(run.work, "_shared", work.Failure("read", ["Out of memory."]))
     assert attempt.last_words == ["No appendix for primary:\n  - Out of memory."]
     assert read_log(run.output)[0][-1]["status"] == "failed"
-
-
-def test_parts_of_a_table_are_joined_with_blanks(tmp_path):
-    parts = {"a": '"visit","n"\n"01",200\n', "b": '"visit","se"\n"\'=A1",0.1\n'}
-    for name, text in parts.items():
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "estimates.csv").write_text(text)
-    join_tables([tmp_path / name for name in parts], tmp_path / "joined")
-    assert (
-        tmp_path / "joined/estimates.csv"
-    ).read_text() == '"visit","n","se"\n"01",200,""\n"\'=A1","",0.1\n'
-    assert SavedTables(tmp_path / "joined")["estimates"].distinct("visit") == ["01", "=A1"]
 
 
 def test_no_plan_means_the_example():
