@@ -5,8 +5,8 @@ have been recorded as 10. Rounding before classifying is the same as a threshold
 """
 
 import numpy as np
+import pandas as pd
 
-from reporting.analyses.delta import multipliers
 from reporting.analyses.responder_sweep import delta_search, responder_effect
 from reporting.analyses.response import response_rule
 from reporting.analyses.results import criterion, joined, result_frame
@@ -17,8 +17,11 @@ from reporting.stats.tipping import TippingPoint, tipping_point
 from reporting.tables import Frames
 from reporting.trial.model import Trial
 
+# A change of this share of the standard error, or of the tipping point, belongs on the first page.
+MATTERS = 0.1
 
-def responder_rounding(trial: Trial, analysis: Analysis, mar: Completions) -> Frames:
+
+def responder_rounding(trial: Trial, analysis: Analysis, mar: Completions, points: pd.DataFrame) -> Frames:
     """Nothing for a finely measured outcome, or for a threshold that is already halfway between two steps."""
     rule, steps = response_rule(analysis), coarse_steps(trial.outcome[~trial.missing])
     if steps is None or rule.threshold is None:
@@ -29,22 +32,24 @@ def responder_rounding(trial: Trial, analysis: Analysis, mar: Completions) -> Fr
     if abs(gain) < SLACK * steps.size or not any(arm.changes_side(gain) for arm in mar.imputed):
         return {}
 
-    rounded = mar.moved(gain)
-    test, search, unshifted = criterion(analysis), delta_search(trial, analysis, [rounded]), np.zeros(2)
-    movable = multipliers(trial, analysis.delta)[:, trial.primary] > 0
-    parts = []
-    for arm, name in enumerate(trial.arms[1:], start=1):
+    rounded, test, zero = mar.moved(gain), criterion(analysis), np.zeros((1, 2))
+    search, parts = delta_search(trial, analysis, [rounded]), []
+    drawn_points = points[(points.sweep == "delta") & (points.strategy == "mar")].to_dict("records")
+    for arm, drawn in enumerate(drawn_points, start=1):
         effect, point = responder_effect(trial, analysis, rounded, arm), TippingPoint("no_missing")
-        if movable[trial.arm == arm].any():
+        if drawn["status"] != "no_missing":
             point = tipping_point(effect, np.array([1.0, 0.0]), test, search, analysis.delta.estimate_change)
-        active, control = effect.missing_rates(unshifted)
-        row = result_frame(effect.at(unshifted[None]), test, arm=name, step=steps.size, threshold=halfway)
-        row = row.assign(missing_rate_active=active, missing_rate_control=control, status=point.status)
-        parts.append(
-            {
-                "responder_rounding": row.assign(
-                    value=point.value, mc_lower=point.mc_lower, mc_upper=point.mc_upper
-                )
-            }
+        before, after = responder_effect(trial, analysis, mar, arm).at(zero), effect.at(zero)
+        row = result_frame(after, test, arm=drawn["arm"], step=steps.size, threshold=halfway)
+        row[["missing_rate_active", "missing_rate_control"]] = [effect.missing_rates(zero[0])]
+        solved = {
+            key: getattr(point, key) for key in ("status", "value", "mc_lower", "mc_upper", "by_interval")
+        }
+        matters = (
+            row.verdict.item() != result_frame(before, test).verdict.item()
+            or point.status != drawn["status"]
+            or abs(after.value - before.value).item() > MATTERS * before.se.item()
+            or abs(point.value - drawn["value"]) > MATTERS * abs(drawn["value"])
         )
+        parts.append({"responder_rounding": row.assign(**solved, matters=matters)})
     return joined(parts)

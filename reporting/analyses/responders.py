@@ -50,7 +50,7 @@ def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
     if trial.missing[:, trial.primary].any() and analysis.kind == "threshold":
         parts += [
             imputed_values(trial, analysis, imputations),
-            responder_rounding(trial, analysis, tested["mar"]),
+            responder_rounding(trial, analysis, tested["mar"], swept["tipping_points"]),
         ]
     return joined(parts)
 

@@ -98,7 +98,7 @@ def test_schedules_and_reasons_equal_refits_under_each_strategy(method, schedule
     assert counted["shifted"] == cells[trial.arm == 1, 1].sum() < counted["missing"]
 
 
-def test_the_monte_carlo_interval_ends_where_the_limit_is_t_jackknife_errors_from_the_margin():
+def test_the_monte_carlo_interval_is_the_jackknifes_with_one_end_moved_out_for_skew():
     count = 8
     trial, imputations, tables = swept(random_trial(6, effect=0.7, imputation={"count": count}))
     point, outcomes = one(tables["tipping_points"], sweep="delta"), completed(trial, imputations)
@@ -108,7 +108,19 @@ def test_the_monte_carlo_interval_ends_where_the_limit_is_t_jackknife_errors_fro
 
     error = np.sqrt((count - 1) * np.var([limit(np.delete(outcomes, k, axis=0)) for k in range(count)]))
     ends = [limit(outcomes, point[end] - point["value"]) for end in ("mc_lower", "mc_upper")]
-    assert ends == pytest.approx(stats.t.interval(0.95, count - 1, 0, error), rel=1e-4)
+    jackknife = stats.t.isf(0.025, count - 1) * error
+
+    # The limit if the variance between imputations were at either end of its chi-square interval.
+    fits = [sm.OLS(y, design(trial)).fit() for y in outcomes + shift(trial, 1, point["value"], 0)]
+    estimates, within = (
+        [fit.params["arm_1"] for fit in fits],
+        np.mean([fit.bse["arm_1"] ** 2 for fit in fits]),
+    )
+    added = (1 + 1 / count) * count * np.var(estimates) / np.array(stats.chi2.interval(0.95, count - 1))
+    share, complete = added / (within + added), fits[0].df_resid
+    df = 1 / (share**2 / (count - 1) + (complete + 3) / (complete + 1) / complete / (1 - share))
+    fall, rise = np.abs(np.mean(estimates) - stats.t.isf(0.025, df) * np.sqrt(within + added))
+    assert ends == pytest.approx([-jackknife, np.sqrt(jackknife**2 + fall * (fall - rise))], rel=1e-4)
 
 
 def test_a_zero_shift_is_the_mar_result():

@@ -116,3 +116,34 @@ def test_supplied_answers_say_where_their_log_odds_come_from(report):
     _, text, _ = report(replace(trial, supplied=supplied), analysis)
     assert "The supplied imputations come without their log odds" in text
     assert "At every shift the model was refitted to every imputation." in text
+
+
+@pytest.mark.parametrize(
+    ("cut", "counted"),
+    [(1, "0.5 and 1 therefore counts as no response"), (0.2, "0.2 and 0.5 therefore counts as a response")],
+)
+def test_a_score_in_whole_numbers_is_also_reported_with_its_imputations_rounded(report, cut, counted):
+    trial, analysis = responder_trial(1, "threshold", cut, effect=0.9, **QUICK)
+    _, text, tables = report(replace(trial, outcome=np.round(trial.outcome)), analysis)
+    row = tables["responder_rounding"].one()
+    assert f"would make the estimate {100 * row.estimate:.1f} percentage points and the" in text
+    assert f"points and the tipping point −{-row.value:.2f} (" in text
+    assert counted in text
+    assert f"Rounded | {percent(row.missing_rate_active)} | {percent(row.missing_rate_control)} |" in text
+
+
+def test_the_first_page_says_when_rounding_would_change_the_conclusion(report):
+    trial, analysis = responder_trial(1, "threshold", 1, **QUICK | {"dropout": (0.05, 0.6), "effect": 0.25})
+    _, text, tables = report(replace(trial, outcome=np.round(trial.outcome)), analysis)
+    assert (
+        tables["estimates"].one(method="mar", measure="risk_difference").p
+        > 0.05
+        > tables["responder_rounding"].one().p
+    )
+    assert "Rounding them would change the conclusion and make the estimate" in text
+
+
+def test_the_methods_name_the_allowance_for_many_coefficients(report):
+    for sites, named in ((3, False), (12, True)):
+        _, text, _ = report(*responder_trial(1, sites=sites, **QUICK))
+        assert ("every 40 subjects, as they have here" in text) == named

@@ -63,3 +63,8 @@ def test_steps_are_found_beside_a_few_prorated_totals_but_not_in_a_heap_at_zero(
     assert coarse_steps(np.round(rng.normal(0, 50, 3000))) is None
     assert coarse_steps(np.concatenate([np.zeros(400), [1, 1], rng.normal(size=20)])) is None
     assert coarse_steps(np.array([0.0, 0, 1, 1, 1])) == Steps(1, 1)
+
+
+def test_a_small_change_is_kept_off_the_first_page():
+    assert swept(1, at_least=1)["responder_rounding"].matters.any()
+    assert not swept(1, at_least=0.52)["responder_rounding"].matters.any()
