@@ -9,7 +9,7 @@ from reporting.analyses.results import joined, mean_frame, result_frame
 from reporting.stats.arrays import Bools, Floats
 from reporting.stats.inference import stacked
 from reporting.stats.least_squares import LeastSquares, least_squares
-from reporting.stats.shifts import ShiftedFits, fit_complete, fit_shifted
+from reporting.stats.shifts import Fitter, ShiftedFits, fit_complete
 from reporting.stats.tipping import Criterion
 from reporting.tables import Frames
 from reporting.trial.model import Trial
@@ -35,8 +35,26 @@ def fit_imputed(
     """`patterns` is (subjects, shifts): what each shift adds to a subject whose outcome is missing."""
     if not trial.missing.any():
         return fit_complete(model, trial.outcome[:, visit], patterns.shape[1])
-    missing = trial.missing[:, visit]
-    return fit_shifted(model, trial.outcome[:, visit], batches, patterns[missing], imputations.pooling)
+    fitter = Fitter(model, trial.outcome[:, visit], patterns[trial.missing[:, visit]], imputations.pooling)
+    for filled, weights in batches:
+        fitter.add(filled, weights)
+    return fitter.fits()
+
+
+def fit_unshifted(
+    trial: Trial, model: LeastSquares, imputations: Imputations, visit: int
+) -> dict[str, ShiftedFits]:
+    """One visit's analysis under every strategy."""
+    outcome, weights = trial.outcome[:, visit], np.ones((1, trial.missing[:, visit].sum()))
+    if not trial.missing.any():
+        return dict.fromkeys(imputations.strategies, fit_complete(model, outcome))
+    no_shifts = np.empty((weights.size, 0))
+    fitters = {
+        name: Fitter(model, outcome, no_shifts, imputations.pooling) for name in imputations.strategies
+    }
+    for strategy, filled in imputations.filled_by_each(visit):
+        fitters[strategy].add(filled, weights)
+    return {strategy: fitter.fits() for strategy, fitter in fitters.items()}
 
 
 def unweighted(filled: Iterable[Floats]) -> Iterable[tuple[Floats, Floats]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reporting.analyses.ancova import ancova, complete_cases, estimate_tables, fit_imputed, unweighted
+from reporting.analyses.ancova import ancova, complete_cases, estimate_tables, fit_imputed, fit_unshifted
 from reporting.analyses.delta import Comparison, delta_sweep, shiftable
 from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
@@ -20,15 +20,13 @@ from reporting.trial.model import Trial
 
 def continuous(trial: Trial, analysis: Analysis, imputations: Imputations) -> Frames:
     test, model = criterion(analysis), ancova(trial)
-    parts = [complete_cases(trial, test)]
-    primary: dict[str, ShiftedFits] = {}
-    for strategy in imputations.strategies:
-        for visit in trial.imputed_visits:
-            if visit == trial.primary:
-                fits = primary[strategy] = fit_deltas(trial, analysis, model, imputations, strategy)
-            else:
-                fits = _fit_unshifted(trial, model, imputations, strategy, visit)
-            parts.append(estimate_tables(trial, fits, test, strategy, visit))
+    primary = {name: fit_deltas(trial, analysis, model, imputations, name) for name in imputations.strategies}
+    by_strategy: dict[str, list[Frames]] = {strategy: [] for strategy in primary}
+    for visit in trial.imputed_visits:
+        fitted = primary if visit == trial.primary else fit_unshifted(trial, model, imputations, visit)
+        for strategy, fits in fitted.items():
+            by_strategy[strategy].append(estimate_tables(trial, fits, test, strategy, visit))
+    parts = [complete_cases(trial, test), *map(joined, by_strategy.values())]
 
     sds = spread(primary["mar"], trial, imputations)
     deltas = sweep_deltas(trial, analysis, primary, sds.outcome)
@@ -51,13 +49,6 @@ def fit_deltas(
     return fit_imputed(trial, model, imputations, trial.primary, batches, in_arm)
 
 
-def _fit_unshifted(
-    trial: Trial, model: LeastSquares, imputations: Imputations, strategy: str, visit: int
-) -> ShiftedFits:
-    batches = unweighted(imputations.filled(strategy, visit))
-    return fit_imputed(trial, model, imputations, visit, batches, np.empty((len(trial.arm), 0)))
-
-
 def _jump_for_yardstick(
     trial: Trial, analysis: Analysis, model: LeastSquares, imputations: Imputations
 ) -> ShiftedFits | None:
@@ -66,7 +57,7 @@ def _jump_for_yardstick(
     retrieved = (trial.after_event & ~trial.missing).any()
     if not isinstance(imputations, Modelled) or retrieved or analysis.has_margin:
         return None
-    return _fit_unshifted(trial, model, imputations.under("j2r"), "j2r", trial.primary)
+    return fit_unshifted(trial, model, imputations.under("j2r"), trial.primary)["j2r"]
 
 
 def sweep_deltas(trial: Trial, analysis: Analysis, fits: dict[str, ShiftedFits], sd: float) -> Frames:

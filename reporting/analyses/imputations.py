@@ -26,6 +26,10 @@ class Imputations(Protocol):
     def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
         """Consecutive batches, (replicates, subjects missing at the visit). The same on every call."""
 
+    def filled_by_each(self, visit: int) -> Iterator[tuple[str, Floats]]:
+        """The batches of every strategy, which may take turns so as to share work."""
+        return ((strategy, batch) for strategy in self.strategies for batch in self.filled(strategy, visit))
+
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
         """In the same batches, how far the primary visit's values move when 1 is added to each
         `shifted` cell, (subjects, visits), before the next visit is imputed."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reporting.analyses.imputations import Facts
+from reporting.analyses.imputations import Facts, Imputations
 from reporting.analyses.terms import as_matrix, subject_terms
 from reporting.plan.schema import Analysis
 from reporting.stats.arrays import Bools, Floats
@@ -28,6 +28,8 @@ class LatentResponses:
         if visit != self.primary:
             raise ValueError("A yes/no column's imputations are kept for the primary visit only.")
         yield self.latent
+
+    filled_by_each = Imputations.filled_by_each
 
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
         raise ValueError("A shift in log odds does not carry linearly from visit to visit.")

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reporting.analyses.imputations import Facts
+from reporting.analyses.imputations import Facts, Imputations
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.batches import batches
 from reporting.stats.normal.conditional import MissingAtVisit
@@ -48,17 +48,33 @@ class Modelled:
         return replace(self, assumptions={strategy: assumption})
 
     def filled(self, strategy: str, visit: int) -> Iterator[Floats]:
-        missing, assumption = MissingAtVisit(self.model, visit), self.assumptions[strategy]
-        names = [assumption.by_subject[subject] for subject in missing.subjects.tolist()]
+        return (values for _, values in self._filled([strategy], visit))
+
+    def filled_by_each(self, visit: int) -> Iterator[tuple[str, Floats]]:
+        by_fit: dict[int, list[str]] = {}
+        for strategy, assumption in self.assumptions.items():
+            by_fit.setdefault(id(assumption.parameters), []).append(strategy)
+        for strategies in by_fit.values():
+            yield from self._filled(strategies, visit)
+
+    def _filled(self, strategies: list[str], visit: int) -> Iterator[tuple[str, Floats]]:
+        """For strategies that share their parameters."""
+        missing, parameters = MissingAtVisit(self.model, visit), self.assumptions[strategies[0]].parameters
+        subjects, replicates = missing.subjects.tolist(), len(parameters.covariance)
+        departures = [
+            missing.departures(
+                [self.assumptions[name].by_subject[i] for i in subjects], self.event[missing.subjects]
+            )
+            for name in strategies
+        ]
         # The stream belongs to the visit, so every strategy and every call sees the same numbers.
         rng = np.random.default_rng([self.noise_seed, visit])
-        replicates = len(assumption.parameters.covariance)
-        progress = Progress(f"Imputing visit {visit + 1} under {strategy}", replicates)
-        for batch in _batches(replicates, len(names)):
+        progress = Progress(f"Imputing visit {visit + 1} under {', '.join(strategies)}", replicates)
+        for batch in _batches(replicates, len(subjects)):
             size = batch.stop - batch.start
-            noise = rng.standard_normal((len(names), size)) if self.pooling == "rubin" else None
-            parameters = assumption.parameters[batch]
-            yield missing.values(parameters, self.arms, names, self.event[missing.subjects], noise).T
+            noise = rng.standard_normal((len(subjects), size)) if self.pooling == "rubin" else None
+            by_strategy = missing.values(parameters[batch], self.arms, departures, noise)
+            yield from zip(strategies, (values.T for values in by_strategy), strict=True)
             progress.advance(size)
 
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
@@ -92,6 +108,8 @@ class Stored:
         cells = np.flatnonzero(np.nonzero(self.missing)[1] == visit)
         for batch in _batches(len(self.values), len(cells)):
             yield self.values[batch, cells]
+
+    filled_by_each = Imputations.filled_by_each
 
     def carried(self, strategy: str, shifted: Bools) -> Iterator[Floats]:
         """With no model, nothing passes from visit to visit. A plan that needs it to is refused."""

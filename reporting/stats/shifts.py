@@ -4,7 +4,7 @@ A scenario adds S t to the imputed outcomes. With Z = [y, S] and u = [1, t], a r
 (a'Z) u and its residual sum of squares is u'(Z'RZ) u. Those two small arrays are all that is kept.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -94,50 +94,47 @@ class LinearEffect:
         )
 
 
-def fit_shifted(
-    model: LeastSquares,
-    outcome: Floats,
-    batches: Iterable[tuple[Floats, Floats]],
-    patterns: Floats,
-    pooling: Pooling,
-) -> ShiftedFits:
-    """Analyse each replicate of `outcome`, (subjects,), NaN where missing.
+class Fitter:
+    """Analyses the replicates of `outcome`, (subjects,), NaN where missing, as their batches are added.
 
-    A batch is the filled values, (replicates, missing), and weights, (replicates or 1, missing).
     A replicate's S is its weights times each column of `patterns`, (missing, shifts).
     Under the jackknife, replicate i + 1 leaves out subject i.
     """
-    missing = np.isnan(outcome)
-    # Working about the observed mean keeps the sums of squares exact whatever the origin.
-    origin = outcome[~missing].mean()
-    observed = np.where(missing, 0.0, outcome - origin)
-    parts, sums, done = [], np.zeros((2, missing.sum())), 0
-    for filled, weights in batches:
-        part = _fit_batch(
-            model,
-            observed,
-            missing,
-            filled - origin,
-            weights,
-            patterns,
-            done if pooling == "jackknife" else None,
+
+    def __init__(self, model: LeastSquares, outcome: Floats, patterns: Floats, pooling: Pooling) -> None:
+        self._model, self._patterns, self._pooling = model, patterns, pooling
+        self._missing = np.isnan(outcome)
+        # Working about the observed mean keeps the sums of squares exact whatever the origin.
+        self._origin = outcome[~self._missing].mean()
+        self._observed = np.where(self._missing, 0.0, outcome - self._origin)
+        self._parts: list[tuple[Floats, Floats, Floats]] = []
+        self._sums, self._done = np.zeros((2, self._missing.sum())), 0
+
+    def add(self, filled: Floats, weights: Floats) -> None:
+        """The filled values, (replicates, missing), and their weights, (replicates or 1, missing)."""
+        first = self._done if self._pooling == "jackknife" else None
+        centred = filled - self._origin
+        self._parts.append(
+            _fit_batch(self._model, self._observed, self._missing, centred, weights, self._patterns, first)
         )
-        parts.append(part)
-        if pooling == "rubin":
-            sums += filled.sum(axis=0), weights.mean(axis=0) * len(filled)
-        elif not done:
-            sums += filled[0], weights[0]
-        done += len(filled)
-    estimates, products, squares = map(np.concatenate, zip(*parts, strict=True))
-    estimates[:, :, 0] += origin * model.intercepts
-    mean_filled, mean_weights = sums / (done if pooling == "rubin" else 1)
-    return ShiftedFits(model, pooling, estimates, products, squares, mean_filled, mean_weights)
+        if self._pooling == "rubin":
+            self._sums += filled.sum(axis=0), weights.mean(axis=0) * len(filled)
+        elif not self._done:
+            self._sums += filled[0], weights[0]
+        self._done += len(filled)
+
+    def fits(self) -> ShiftedFits:
+        estimates, products, squares = map(np.concatenate, zip(*self._parts, strict=True))
+        estimates[:, :, 0] += self._origin * self._model.intercepts
+        means = self._sums / (self._done if self._pooling == "rubin" else 1)
+        return ShiftedFits(self._model, self._pooling, estimates, products, squares, *means)
 
 
 def fit_complete(model: LeastSquares, outcome: Floats, shifts: int = 0) -> ShiftedFits:
     """The plain analysis of an outcome with nothing missing."""
-    nothing = np.empty((1, 0))
-    return fit_shifted(model, outcome, [(nothing, nothing)], np.empty((0, shifts)), "single")
+    fitter = Fitter(model, outcome, np.empty((0, shifts)), "single")
+    fitter.add(np.empty((1, 0)), np.empty((1, 0)))
+    return fitter.fits()
 
 
 def _fit_batch(

@@ -25,6 +25,16 @@ class _Pattern:
     unknown: list[int]  # the gaps before the last observed visit, and the visit itself, in order
 
 
+@dataclass(frozen=True)
+class Departure:
+    """Subjects of one pattern whose mean leaves MAR's in the same way."""
+
+    pattern: int
+    strategy: str
+    event: int
+    rows: Ints
+
+
 class MissingAtVisit:
     """The subjects who miss one visit, grouped by their pattern of observed visits."""
 
@@ -32,8 +42,8 @@ class MissingAtVisit:
         self.visit = visit
         self.subjects = np.flatnonzero(np.isnan(model.outcome[:, visit]))
         outcome = model.outcome[self.subjects]
-        self._known = np.column_stack([np.nan_to_num(outcome), model.x[self.subjects]])
-        self._z = model.z[self.subjects]
+        self._x, self._z = model.x[self.subjects], model.z[self.subjects]
+        self._known = np.column_stack([np.nan_to_num(outcome), self._x])
         seen = ~np.isnan(outcome)
         follow_ups = follow_up(seen).tolist()
         self._patterns = []
@@ -42,37 +52,47 @@ class MissingAtVisit:
             gaps = np.flatnonzero(~seen[rows[0], :last]).tolist()
             self._patterns.append(_Pattern(rows, last, sorted({*gaps, visit})))
 
-    def values(
-        self, parameters: Parameters, arms: int, strategy: list[str], event: Ints, noise: Floats | None
-    ) -> Floats:
-        """(subjects, sets): conditional means, plus `noise` in conditional standard deviations.
+    def departures(self, strategy: list[str], event: Ints) -> list[Departure]:
+        """Those whose mean is not MAR's, in groups. `strategy` and `event` are by missing subject."""
+        groups: dict[tuple[int, str, int], list[int]] = {}
+        for position, pattern in enumerate(self._patterns):
+            for row in pattern.rows.tolist():
+                if strategy[row] != "mar":
+                    groups.setdefault((position, strategy[row], int(event[row])), []).append(row)
+        return [Departure(*key, np.array(rows)) for key, rows in groups.items()]
 
-        `strategy` and `event` are by missing subject. Columns 1 to `arms - 1` of x indicate the other arms.
+    def values(
+        self, parameters: Parameters, arms: int, assumptions: list[list[Departure]], noise: Floats | None
+    ) -> Iterator[Floats]:
+        """For each assumption, (subjects, sets): conditional means, plus `noise` in conditional SDs.
+
+        Columns 1 to `arms - 1` of x indicate the other arms.
         """
         own = _sets_last(parameters.by_visit)
         reference = own.copy()
         reference[:, 1:arms] = 0
 
-        @cache
-        def coefficients(name: str, first_affected: int) -> Floats:
-            return STRATEGIES[name](own, reference, first_affected)
-
-        assumptions = list(zip(strategy, event.tolist(), strict=True))
-        values = self._z @ parameters.common.T
+        under_mar, residuals = self._z @ parameters.common.T, []
         for pattern, residual, variance in self._regressions(parameters.covariance):
             # The visit's value is its mean plus a regression on the observed visits' residuals.
-            groups: dict[tuple[str, int], list[int]] = {}
-            for row in pattern.rows.tolist():
-                groups.setdefault(assumptions[row] if strategy[row] != "mar" else ("mar", 0), []).append(row)
-            for assumption, rows in groups.items():
-                on_x = np.einsum("js,jts->ts", residual, coefficients(*assumption))
-                block = self._known[rows] @ np.concatenate([-residual, on_x])
-                if self._z.size:
-                    block += values[rows] * residual.sum(axis=0)
-                if noise is not None:
-                    block += noise[rows] * np.sqrt(variance)
-                values[rows] = block
-        return values
+            block = self._known[pattern.rows] @ np.concatenate([-residual, _on_x(residual, own)])
+            if self._z.size:
+                block += under_mar[pattern.rows] * residual.sum(axis=0)
+            if noise is not None:
+                block += noise[pattern.rows] * np.sqrt(variance)
+            under_mar[pattern.rows] = block
+            residuals.append(residual)
+
+        @cache
+        def change(strategy: str, event: int) -> Floats:
+            return STRATEGIES[strategy](own, reference, event) - own
+
+        for departures in assumptions:
+            values = under_mar.copy() if departures else under_mar
+            for each in departures:
+                moved = _on_x(residuals[each.pattern], change(each.strategy, each.event))
+                values[each.rows] += self._x[each.rows] @ moved
+            yield values
 
     def variances(self, covariance: Floats) -> Floats:
         """(subjects, sets)"""
@@ -128,6 +148,11 @@ class MissingAtVisit:
                 precision = precision - precision[:, visit, None] / precision[visit, visit] * precision[visit]
             marginals.append(precision)
         return marginals[::-1]
+
+
+def _on_x(residual: Floats, by_visit: Floats) -> Floats:
+    """(terms of x, sets): what the visits' coefficients give to one visit's conditional mean."""
+    return np.asarray(np.einsum("js,jts->ts", residual, by_visit))
 
 
 def _sets_last(values: ArrayLike) -> Floats:
