@@ -1,6 +1,5 @@
 """Builds the analyses again from their manifests, in a scratch folder, and compares."""
 
-import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from reporting.audit.manifest import Manifest, read_manifest
 from reporting.audit.provenance import Record, with_files
 from reporting.audit.verify import Findings
 from reporting.errors import Refusal
-from reporting.tables import SavedTables
+from reporting.tables import SavedTables, Table
 
 Build = Callable[[Path, Path, Path], bool]  # plan, output, working directory
 
@@ -75,7 +74,7 @@ def compare(original: Path, stored: Manifest, again: Path) -> Iterator[str]:
         return
     lines = [f"{stored.analysis}: the rerun gave other bytes in {', '.join(differing)}."]
     tables = [Path(name).stem for name in differing if name.startswith("tables/")]
-    lines += _table_differences(original / "tables", again / "tables", tables)
+    lines += _table_differences(SavedTables(original / "tables"), SavedTables(again / "tables"), tables)
     if stored.code_sha256 != rebuilt.code_sha256:
         lines.append("The code or the templates differ.")
     then, now = stored.versions | stored.machine, rebuilt.versions | rebuilt.machine
@@ -84,13 +83,27 @@ def compare(original: Path, stored: Manifest, again: Path) -> Iterator[str]:
     yield "\n    ".join(lines if changed else [*lines, "All versions are the same."])
 
 
-def _table_differences(original: Path, again: Path, names: list[str]) -> Iterator[str]:
+def _table_differences(then: SavedTables, now: SavedTables, names: list[str]) -> Iterator[str]:
+    """A column that a later release adds or rewords must not hide a change in the numbers beside it."""
     gaps = []
     for name in names:
         try:
-            gaps += list(_gaps(SavedTables(original), SavedTables(again), name))
+            old, new = then[name], now[name]
         except ValueError:
-            yield f"{name}.csv differs in its rows, columns or text."
+            yield f"{name}.csv cannot be read as a table."
+            continue
+        if len(old) != len(new):
+            yield f"Rows in {name}.csv: {len(old)} then, {len(new)} now."
+            continue
+        other_columns: dict[str, None] = {}
+        for row, column, before, after in _changed_cells(old, new):
+            if isinstance(before, float) and isinstance(after, float):
+                place = f"{name}.csv, row {row}, {column}: {before!r} then, {after!r} now"
+                gaps.append((abs(before - after), place))
+            else:
+                other_columns[column] = None
+        if other_columns:
+            yield f"{name}.csv differs in more than numbers, in: {', '.join(other_columns)}."
     if gaps:
         size, place = max(gaps)
         yield f"The largest numerical difference is {size:.3g}, in {place}."
@@ -98,14 +111,10 @@ def _table_differences(original: Path, again: Path, names: list[str]) -> Iterato
         yield "Every number in the tables is the same."
 
 
-def _gaps(then: SavedTables, now: SavedTables, name: str) -> Iterator[tuple[float, str]]:
-    """Raises ValueError where the tables differ in more than their numbers."""
-    for number, rows in enumerate(zip(then[name], now[name], strict=True), start=1):
+def _changed_cells(then: Table, now: Table) -> Iterator[tuple[int, str, object, object]]:
+    """Each one's row and column, and its two values: None where the table lacks the column."""
+    for number, rows in enumerate(zip(then, now, strict=True), start=1):
         old, new = map(vars, rows)
         for column in old | new:
-            before, after = old.get(column), new.get(column)
-            if before == after:
-                continue
-            if not (isinstance(before, float) and isinstance(after, float)) or math.isnan(before - after):
-                raise ValueError
-            yield abs(before - after), f"{name}.csv, row {number}, {column}: {before!r} then, {after!r} now"
+            if old.get(column) != new.get(column):
+                yield number, column, old.get(column), new.get(column)

@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from reporting.audit.hashes import file_hash
@@ -15,6 +16,7 @@ from reporting.audit.verify import verify
 from reporting.cli import main
 from reporting.errors import Refusal
 from reporting.plan.load import parse_plan
+from reporting.tables import write_tables
 
 STORED = Path(__file__).parent / "stored" / "format-1"
 
@@ -191,7 +193,26 @@ def test_a_rerun_that_differs_gives_the_largest_difference_and_the_versions(outp
     (fault,) = compare(output / "primary", stored, again)
     assert [line.strip() for line in fault.splitlines()] == [
         "primary: the rerun gave other bytes in tables/estimates.csv, tables/tipping_points.csv.",
-        "tipping_points.csv differs in its rows, columns or text.",
+        "tipping_points.csv differs in more than numbers, in: status.",
         "The largest numerical difference is 0.02, in estimates.csv, row 1, lower: 0.42 then, 0.44 now.",
         f"numpy: {stored.versions['numpy']} then, 9.9 now.",
+    ]
+
+
+def test_a_later_release_s_new_tables_and_columns_hide_no_numerical_difference(output, tmp_path):
+    again = shutil.copytree(output / "primary", tmp_path / "again")
+    estimates = pd.read_csv(again / "tables/estimates.csv")
+    new = {
+        "estimates": estimates.assign(estimate=1.625, flag=1),
+        "map": estimates,
+        "tipping_points": estimates[:0],
+    }
+    write_tables(new, again / "tables")
+    edit_manifest(again, lambda keys: keys["outputs"].update({f"tables/{name}.csv": "" for name in new}))
+    (fault,) = compare(output / "primary", read_manifest(output / "primary"), again)
+    assert [line.strip() for line in fault.splitlines()[1:5]] == [
+        "estimates.csv differs in more than numbers, in: flag.",
+        "Rows in map.csv: 0 then, 1 now.",
+        "Rows in tipping_points.csv: 1 then, 0 now.",
+        "The largest numerical difference is 1, in estimates.csv, row 1, estimate: 0.625 then, 1.625 now.",
     ]
