@@ -6,6 +6,7 @@ from scipy.special import expit, logit, xlogy
 from scipy.stats import chi2_contingency
 from statsmodels.stats.contingency_tables import StratifiedTable
 
+from reporting.stats.responders.analyser import Analyser
 from reporting.stats.responders.exhaustive import score_statistic
 from reporting.stats.responders.models import LogisticModel, StratifiedModel, count_by_row
 from reporting.stats.tipping import Criterion
@@ -170,3 +171,18 @@ def test_with_many_small_sites_the_variance_is_that_of_repeated_trials():
     assert model.many_terms
     true, reported = np.mean(found, axis=(0, 2))
     assert reported == pytest.approx(true, rel=0.08)
+
+
+def test_remembered_analyses_equal_fresh_ones_and_repeats_are_not_refitted(monkeypatch):
+    rng = np.random.default_rng(7)
+    arm, _, covariates, y = simulate(rng)
+    model, _ = analysed(LogisticModel, arm, covariates, y)
+    counts = np.array([count_by_row(model, y ^ (rng.random(len(y)) < 0.1)) for _ in range(5)])
+    fresh, analyse, fitted = model.analyse(counts), model.analyse, []
+    monkeypatch.setattr(model, "analyse", lambda each: fitted.append(len(each)) or analyse(each))
+    analyser = Analyser(model)
+    for chosen in ([2, 0, 2], [4, 0, 1, 4, 2]):
+        for measure, found in analyser.analyse(counts[chosen]).items():
+            np.testing.assert_allclose(found.values, fresh[measure].values[chosen], atol=1e-12)
+            np.testing.assert_allclose(found.variances, fresh[measure].variances[chosen], atol=1e-12)
+    assert fitted == [2, 2]

@@ -11,10 +11,10 @@ import numpy as np
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.batches import batches
 from reporting.stats.design_products import Design
+from reporting.stats.responders.analyser import Analyser
 from reporting.stats.responders.models import (
     Effects,
     ResponderModel,
-    analyse_distinct,
     count_by_row,
     stack_effects,
 )
@@ -73,6 +73,7 @@ class Completions:
     ) -> None:
         """`responded` is (subjects,), false where missing; the lists have each arm's missing subjects."""
         self.model, self.imputed, self.count = model, imputed, len(imputed[0].surplus)
+        self.analyser = Analyser(model)
         self._responded, self._missing = responded, missing
         self._observed = count_by_row(model, responded)
         self._rows = [model.row[subjects] for subjects in missing]
@@ -99,10 +100,7 @@ class Completions:
         """The analysis of every imputation."""
         size = 2_000_000 // (self.model.design.rows + sum(map(len, self._rows)))
         return stack_effects(
-            [
-                analyse_distinct(self.model, self.responders(deltas, each))
-                for each in batches(self.count, size)
-            ]
+            [self.analyser.analyse(self.responders(deltas, each)) for each in batches(self.count, size)]
         )
 
     @cached_property

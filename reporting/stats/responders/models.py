@@ -9,13 +9,11 @@ from typing import Protocol
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.batches import batches
 from reporting.stats.design_products import Design
 from reporting.stats.information import Information
 from reporting.stats.logistic import Likelihood, binomial, chance_of, covariance, maximise
 from reporting.stats.repeats import distinct_rows, independent_columns
 
-BATCH_VALUES = 100_000  # keeps the working arrays in the processor's cache
 # With fewer subjects than this to a covariate's coefficient, a large-sample variance is 5% too small or more.
 SUBJECTS_A_COEFFICIENT = 40
 
@@ -26,9 +24,6 @@ class Effects:
 
     values: Floats
     variances: Floats
-
-    def __getitem__(self, chosen: Ints | slice) -> "Effects":
-        return Effects(self.values[chosen], self.variances[chosen])
 
 
 def stack_effects(parts: list[dict[str, Effects]]) -> dict[str, Effects]:
@@ -57,14 +52,6 @@ class ResponderModel(Protocol):
 
 def count_by_row(model: ResponderModel, chosen: Bools) -> Floats:
     return np.bincount(model.row[chosen], minlength=model.design.rows).astype(float)
-
-
-def analyse_distinct(model: ResponderModel, responders: Floats) -> dict[str, Effects]:
-    """`model.analyse`, in batches, and once for equal data sets."""
-    distinct, position = distinct_rows(responders)
-    size = BATCH_VALUES // (model.design.rows + len(model.design.pairs[0]))
-    parts = [model.analyse(distinct[batch]) for batch in batches(len(distinct), size)]
-    return {measure: effects[position] for measure, effects in stack_effects(parts).items()}
 
 
 def _against_control(values: Floats, matrix: Floats) -> Effects:

@@ -10,7 +10,6 @@ import numpy as np
 from reporting.stats.arrays import Floats
 from reporting.stats.inference import Replicates, between_variance
 from reporting.stats.responders.completions import Completions
-from reporting.stats.responders.models import analyse_distinct
 
 # The shortcut's error is aimed at this share of the Monte Carlo error.
 ERROR_SHARE = 0.1
@@ -49,7 +48,7 @@ class Shortcut:
 
         first = np.array([self.completions.responders(cell, slice(refitted)) for cell in deltas])
         data = np.concatenate([first, first.mean(axis=1, keepdims=True)], axis=1)
-        refits = analyse_distinct(self.completions.model, data.reshape(-1, data.shape[2]))[self.measure]
+        refits = self.completions.analyser.analyse(data.reshape(-1, data.shape[2]))[self.measure]
         values = refits.values[:, self.arm].reshape(len(deltas), -1)
         variances = refits.variances[:, self.arm].reshape(len(deltas), -1)
         # A sample's scatter about its own mean is too small by this factor, as in a sample variance.
