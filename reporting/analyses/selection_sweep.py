@@ -35,13 +35,17 @@ def gamma_sweeps(setting: Setting, mar: Maximum) -> Frames:
 
 
 class _Sweep:
-    """Gamma acts on the `swept` subjects."""
+    """Gamma acts on these subjects, up to the primary visit.
 
-    def __init__(self, setting: Setting, mar: Maximum, swept: Bools) -> None:
-        self.setting, self.swept, self.profile = setting, swept, GammaProfile(mar, swept)
+    Later dropout stays MAR. Gamma there would move the estimate by misfit, with no missing outcome behind it.
+    """
+
+    def __init__(self, setting: Setting, mar: Maximum, subjects: Bools) -> None:
+        self.swept = subjects[:, None] & (np.arange(len(setting.trial.visits)) <= setting.trial.primary)
+        self.setting, self.profile = setting, GammaProfile(mar, self.swept)
         point = mar.model.at(mar.parameters)
         self.under_mar = point.expected_outcomes()
-        self.leavers = unexplained_dropout(point)[:, : setting.trial.primary + 1].any(axis=1)
+        self.leavers = (unexplained_dropout(point) & self.swept).any(axis=1)
         self._readings: dict[float, dict[int, dict[str, float]]] = {}
 
     def frames(self, scope: str, arm: int, moved: list[int]) -> Frames:
@@ -111,11 +115,11 @@ class _Sweep:
         moves = self.setting.data.scale * (point.expected_outcomes() - self.under_mar)[:, trial.primary]
         missing = trial.missing[:, trial.primary]
         expected, worse = chances(point, -self.setting.test.benefit)
-        at_risk = (dropout.leaves | dropout.stays) & (np.arange(len(trial.visits)) <= trial.primary)
+        at_risk = (dropout.leaves | dropout.stays) & self.swept
 
         def read(arm: int) -> dict[str, float]:
             # In all arms the chances are those of the two that are compared.
-            cells = at_risk & (np.isin(trial.arm, [0, arm]) & self.swept)[:, None]
+            cells = at_risk & np.isin(trial.arm, [0, arm])[:, None]
             return {
                 "chance_expected": _mean(expected[cells]),
                 "chance_worse": _mean(worse[cells]),

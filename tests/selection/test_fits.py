@@ -151,11 +151,22 @@ def test_the_sweep_at_the_true_gamma_gives_the_effect_and_the_missing_outcomes(v
     assert true.chance_worse > true.chance_expected
 
 
+def test_dropout_after_the_primary_visit_does_not_move_its_estimate():
+    """One subject is missing at the primary visit, so only that subject's shift can move the arm's mean."""
+    made = random_trial(2, visits=4, dropout=(0.2, 0.5))
+    outcome = made.trial.outcome.copy()
+    outcome[:, :2] = made.complete[:, :2]
+    outcome[np.flatnonzero(made.trial.arm == 1)[0], 1:] = np.nan
+    sweep = selection(replace(made.trial, outcome=outcome, primary=1), made.analysis)["selection_sweep"]
+    under_mar, shifted = (one(sweep, scope="arm", gamma=gamma) for gamma in (0, -2))
+    assert abs(shifted.estimate - under_mar.estimate) < 2 * abs(shifted.shift) / 100
+
+
 @pytest.mark.parametrize("visits", [1, 3])
 def test_an_outcome_one_sd_worse_moves_the_probit_by_gamma(visits):
     made = random_trial(6, visits=visits)
     mar = fit_mar(standardise(trial_model(made.trial, *made.trial.covariates).model), [])
-    fit = GammaProfile(mar, np.ones(200, bool)).at(-0.75)
+    fit = GammaProfile(mar, np.ones((200, visits), bool)).at(-0.75)
     expected, worse = chances(fit.model.at(fit.parameters), -1)
     np.testing.assert_allclose(stats.norm.ppf(worse) - stats.norm.ppf(expected), 0.75)
 

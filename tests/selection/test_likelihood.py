@@ -20,9 +20,8 @@ def model_and_parameters(form, visits):
     data = standardise(trial_model(trial, *trial.covariates).model)
     design = trial.design(trial.covariates[0])
     dropout = dropout_model(data.outcomes, [design[:, 1:3], design[:, 3:]])
-    model = SelectionModel(
-        data.outcomes, dropout, form == "curved", trial.arm > 0 if form == "swept" else None
-    )
+    swept = (trial.arm > 0)[:, None] & (np.arange(visits) < 2)
+    model = SelectionModel(data.outcomes, dropout, form == "curved", swept if form == "swept" else None)
     rng = np.random.default_rng(1)
     outcome_part = data.start + rng.normal(0, 0.02, len(data.start))
     probit_part = rng.normal(-0.2, 0.3, len(dropout.estimable))
@@ -49,7 +48,7 @@ def subject_by_hand(model, parameters, i):
         if model.swept is None:
             return stats.norm._cdf(index + gamma * value + bend * value**2)
         return stats.norm._cdf(
-            index + gamma * model.swept[i] * (value - mu[visit]) / sigma[visit, visit] ** 0.5
+            index + gamma * model.swept[i, visit] * (value - mu[visit]) / sigma[visit, visit] ** 0.5
         )
 
     block = sigma[np.ix_(seen, seen)]

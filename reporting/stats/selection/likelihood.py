@@ -23,7 +23,7 @@ class SelectionModel:
     outcomes: Outcomes
     dropout: Dropout
     curved: bool = False
-    # Given, gamma acts on the standardised residual of these subjects, and not on everyone's outcome.
+    # (subjects, visits). Given, gamma acts on the standardised residual there, and not on every outcome.
     swept: Bools | None = None
 
     @property
@@ -53,11 +53,9 @@ class SelectionModel:
 
     @cached_property
     def slope_design(self) -> CellDesign:
-        """A slot for each visit, in the subjects on whom gamma acts."""
-        acts = np.ones(len(self.outcomes.seen)) if self.swept is None else self.swept.astype(float)
-        return CellDesign(
-            np.repeat(acts[:, None, None], self.outcomes.visits, axis=1), np.empty((len(acts), 0))
-        )
+        """A slot for each visit, where gamma acts."""
+        acts = np.ones(self.outcomes.seen.shape) if self.swept is None else self.swept.astype(float)
+        return CellDesign(acts[..., None], np.empty((len(acts), 0)))
 
     @cached_property
     def slots(self) -> list[slice]:
