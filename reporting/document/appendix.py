@@ -21,7 +21,7 @@ def render_appendix(
 
 
 def headline(plan: Plan, name: str, tables: Tables) -> str:
-    """The first page's finding as plain text, a line for each compared arm."""
+    """The first page's finding as plain text, a line for each compared arm, then any caveats."""
     page = environment().get_template("finding.html").render(context(plan, name, tables))
     return "\n".join(text for part in page.split("</p>") if (text := Markup(part).striptags()))
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from markupsafe import Markup
-
 from reporting.document.appendix import context
 from reporting.document.templating import environment, render
 from reporting.plan.schema import Plan
@@ -18,21 +16,15 @@ def render_overview(
     """Each analysis is in `tables` or in `failures`. Links lead to the folders beside the overview."""
     parts = {
         name: {
-            part: Markup(environment().get_template(template).render(context(plan, name, saved)))
+            part: environment().get_template(template).make_module(context(plan, name, saved))
             for part, template in _PARTS.items()
         }
         for name, saved in tables.items()
     }
-    points = [
-        point
-        for saved in tables.values()
-        for point in saved["tipping_points"].where(sweep="delta", strategy="mar")
-    ]
     return render(
         "overview/overview.html",
         plan=plan,
         parts=parts,
-        points=points,
         fingerprints=fingerprints,
         failures=failures,
     )

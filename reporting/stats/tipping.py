@@ -51,6 +51,7 @@ class TippingPoint:
     by_interval: bool = False  # the interval's width, more than the estimate, made the root
     to_change: float = np.nan  # the shift that moves the estimate against the arm by a given share
     to_margin: float = np.nan  # the shift that takes the estimate to the margin
+    near_miss: bool = False  # it never tips, but comes within Monte Carlo error of that
 
 
 def status_of(clearance: float, root: float) -> Status:
@@ -87,7 +88,8 @@ def tipping_point(
     root, to_change, to_margin = map(float, nearest_root(distances, 3, search))
     status = status_of(clearance, root)
     if np.isnan(root):
-        return TippingPoint(status, to_change=to_change, to_margin=to_margin)
+        near_miss = status == "never_tips" and _nearly_tips(effect, direction, criterion, search)
+        return TippingPoint(status, to_change=to_change, to_margin=to_margin, near_miss=near_miss)
 
     there = along(np.array([root]))
     allowed = _monte_carlo_range(effect.replicates(root * direction), criterion)
@@ -104,6 +106,14 @@ def tipping_point(
         to_change=to_change,
         to_margin=to_margin,
     )
+
+
+def _nearly_tips(effect: ShiftedEffect, direction: Floats, criterion: Criterion, search: Search) -> bool:
+    """Whether other imputations could take the limit to the margin, at the worse end of the search."""
+    ends = np.outer([-1, 1], search.scale * search.reach * direction)
+    clearances = criterion.clearance(effect.at(ends))
+    _, most = _monte_carlo_range(effect.replicates(ends[clearances.argmin()]), criterion)
+    return bool(clearances.min() < most)
 
 
 def _within(

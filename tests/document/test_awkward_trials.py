@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from reporting.document.appendix import headline, render_appendix
+from reporting.document.overview import render_overview
 from tests.support.appendices import PROVENANCE, analysed, appendix_text
 from tests.support.responders import responder_trial
 from tests.support.trials import Simulated, random_trial
@@ -57,6 +58,7 @@ def test_where_only_the_control_can_overturn_the_result_the_first_page_says_so(r
         headline(read.plan, "primary", read.tables),
     )
     assert f"Tipping point δ in Placebo (log odds) | | +{root:.2f} |" in text
+    assert f"At δ = +{root:.2f} log odds in the control, the chance of response" in text
 
 
 def test_with_no_dropout_in_the_arm_nothing_is_claimed_of_it(read):
@@ -249,6 +251,11 @@ def test_a_far_smaller_shift_in_the_control_is_on_the_first_page(read):
     own, control = (read.tables["tipping_points"].one(sweep=each) for each in ("delta", "delta_control"))
     assert abs(own.value) > 3 * control.value > 0
     assert re.search(rf"A smaller shift in the control is enough: [^.]* {control.value:.2f} higher", text)
+    size = read.tables["yardsticks"].one(sweep="delta_control")
+    summary = (
+        f"in the Placebo arm would average {size.implied_mean:.2f}, against {size.mar_mean:.2f} under MAR"
+    )
+    assert summary.replace("-", "−") in text
 
 
 def test_with_like_dropout_the_first_page_keeps_to_the_compared_arm(read):
@@ -259,6 +266,24 @@ def test_a_borderline_root_in_the_control_carries_the_warning_too(tmp_path):
     plan, tables = analysed(continuous(dropout=(0.3, 0)), tmp_path)
     vars(tables["tipping_points"].one(sweep="delta_control")).update(mc_lower=-0.1)
     assert "the Monte Carlo interval includes zero" in appendix_text(plan, tables, tmp_path)
+    assert "the Monte Carlo interval includes zero" in headline(plan, "primary", tables)
+
+
+@pytest.mark.parametrize(("room", "warned"), [(1e-4, True), (0.05, False)])
+def test_never_tipping_by_less_than_monte_carlo_error_is_not_stated_as_certain(tmp_path, room, warned):
+    options = {"effect": 0.2, "dropout": (0.3, 0.08), "delta": {"active": [-50], "control": [0]}}
+    floor = analysed(responders(**options), tmp_path)[1]["delta_grid"].one().lower
+    plan, tables = analysed(responders(**options, test={"margin": floor - room}), tmp_path)
+    assert tables["tipping_points"].one(sweep="delta").status == "never_tips"
+    assert ("there could be a tipping point" in headline(plan, "primary", tables)) == warned
+
+
+def test_the_overview_gives_the_controls_root_where_the_first_page_does(tmp_path):
+    plan, tables = analysed(continuous(dropout=(0.3, 0)), tmp_path)
+    root = tables["tipping_points"].one(sweep="delta_control").value
+    page = lxml.html.fromstring(render_overview(plan, {"primary": tables}, {"primary": "f" * 64}, {}))
+    name, _, _, _, printed, _ = (cell.text_content() for cell in page.xpath("//tbody/tr")[-1])
+    assert (name, printed) == ("Placebo", f"+{root:.2f}")
 
 
 def test_a_boundary_with_no_root_says_on_which_side_the_result_stays(read):

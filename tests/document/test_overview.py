@@ -42,7 +42,8 @@ def rows(html):
 
 
 def test_each_analysis_has_its_estimate_and_tipping_point_in_the_plans_order(html):
-    higher, tips, broken, why, lower, harms = rows(html)
+    higher, tips, control, broken, why, lower, harms, _ = rows(html)
+    assert control == ["Control", "79/250", "", "", "", ""]
     assert [higher, broken, lower] == [["higher: <i>Score"], ["broken: no result"], ["lower: <i>Score"]]
     assert tips[:5] == ["Treatment", "76/250", "0.64 (0.42 to 0.85)", "<0.001", "−1.34"]
     assert harms[4].endswith("*")
