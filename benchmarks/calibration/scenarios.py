@@ -10,8 +10,11 @@ import numpy as np
 
 from benchmarks.calibration import truth
 from benchmarks.effects import effects
+from reporting.analyses import stages
 from reporting.analyses.mcar import mcar
 from reporting.analyses.mmrm import mmrm
+from reporting.analyses.responder_sweep import responder_effect
+from reporting.analyses.responders import completed
 from reporting.analyses.results import criterion
 from reporting.stats.roots import Search
 from reporting.stats.tipping import ShiftedEffect, TippingPoint, tipping_point
@@ -117,10 +120,18 @@ def many_sites(seed: int) -> Findings:
     """With no effect the truth is zero, whatever the sites' own effects."""
     made = truth.continuous_trial(seed, 1, 0, sites=20, outcome=THRESHOLD, imputation={"count": FEW})
     trials = {"MAR": made.trial, "Nothing missing": replace(made.trial, outcome=made.complete)}
-    return {
-        f"{row}, threshold, 20 sites": _interval(effects(trial, made.analysis, seed)["mar"], 0)
-        for row, trial in trials.items()
-    }
+    findings: Findings = {}
+    for row, trial in trials.items():
+        imputations = stages.impute(trial, made.analysis, seed, "primary")
+        (plain,) = completed(trial, made.analysis, imputations)["mar"]
+        for name, data in (
+            ("", plain),
+            (", with the allowance", plain.varied(plain.model.allowing_for_terms())),
+        ):
+            findings[f"{row}, threshold, 20 sites{name}"] = _interval(
+                responder_effect(trial, made.analysis, data, 1), 0
+            )
+    return findings
 
 
 def yes_no(seed: int, visits: int, measure: str, name: str) -> Findings:

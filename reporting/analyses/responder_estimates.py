@@ -74,8 +74,7 @@ def estimate_tables(
         else:
             frame = result_frame(estimate, test, method=method, measure=measure, **place)
             margin = np.exp(test.margin) if test.ratio else test.margin
-            notes = {"sparse_data": model.sparse, "many_terms": model.many_terms and not test.ratio}
-            parts.append({"estimates": frame.assign(margin=margin, **notes)})
+            parts.append({"estimates": frame.assign(margin=margin, sparse_data=model.sparse)})
     return joined(parts)
 
 

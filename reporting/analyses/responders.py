@@ -7,8 +7,8 @@ from reporting.analyses.imputations import Imputations
 from reporting.analyses.imputed_values import imputed_values
 from reporting.analyses.responder_estimates import estimate_tables, responder_models, without_imputation
 from reporting.analyses.responder_grid import responder_grid
-from reporting.analyses.responder_rounding import responder_rounding
 from reporting.analyses.responder_sweep import responder_sweep
+from reporting.analyses.responder_variants import responder_variants
 from reporting.analyses.responder_yardsticks import responder_yardsticks
 from reporting.analyses.response import ArmCounts, arm_counts, imputed_by_arm, responded
 from reporting.analyses.results import criterion, joined
@@ -48,11 +48,8 @@ def responders(trial: Trial, analysis: Analysis, imputations: Imputations) -> Fr
     test = criterion(analysis)
     parts += [responder_grid(arm, control, test) for arm in compared if arm.missing or control.missing]
     if trial.missing[:, trial.primary].any() and analysis.kind == "threshold":
-        parts += [
-            imputed_values(trial, analysis, imputations),
-            responder_rounding(trial, analysis, tested["mar"], swept["tipping_points"]),
-        ]
-    return joined(parts)
+        parts.append(imputed_values(trial, analysis, imputations))
+    return joined([*parts, responder_variants(trial, analysis, tested["mar"], swept["tipping_points"])])
 
 
 def _rates(counts: dict[str, list[ArmCounts]]) -> Frames:

@@ -159,16 +159,17 @@ def test_the_score_test_of_an_odds_ratio_uses_the_constrained_maximum(margin, ac
     )
 
 
-def test_with_many_small_sites_the_variance_is_that_of_repeated_trials():
+def test_with_many_small_sites_the_variance_with_its_allowance_is_that_of_repeated_trials():
     rng = np.random.default_rng(6)
     site, found = np.arange(160) % 20, []
     for _ in range(10):
         arm, y = rng.permutation(np.arange(160) % 2), rng.random((300, 160)) < 0.5
         # No responder in the first site, so that every fit is penalised.
         model = LogisticModel(arm, np.eye(20)[site, 1:], y[0] & (site > 0), np.ones(160, bool))
-        effects = model.analyse(y @ np.eye(model.design.rows)[model.row])["risk_difference"]
+        effects = model.allowing_for_terms().analyse(y @ np.eye(model.design.rows)[model.row])[
+            "risk_difference"
+        ]
         found.append([effects.values[:, 1] ** 2, effects.variances[:, 1]])
-    assert model.many_terms
     true, reported = np.mean(found, axis=(0, 2))
     assert reported == pytest.approx(true, rel=0.08)
 

@@ -125,11 +125,13 @@ def test_supplied_answers_say_where_their_log_odds_come_from(report):
 def test_a_score_in_whole_numbers_is_also_reported_with_its_imputations_rounded(report, cut, counted):
     trial, analysis = responder_trial(1, "threshold", cut, effect=0.9, **QUICK)
     _, text, tables = report(replace(trial, outcome=np.round(trial.outcome)), analysis)
-    row = tables["responder_rounding"].one()
-    assert f"would make the estimate {100 * row.estimate:.1f} percentage points and the" in text
-    assert f"points and the tipping point −{-row.value:.2f} (" in text
+    row = tables["responder_variants"].one()
+    assert f"would give {100 * row.estimate:.1f} percentage points (95% CI {100 * row.lower:.1f} to" in text
+    assert f"), with a tipping point of −{-row.value:.2f} (" in text
     assert counted in text
-    assert f"Rounded | {percent(row.missing_rate_active)} | {percent(row.missing_rate_control)} |" in text
+    assert (
+        f"values rounded | {percent(row.missing_rate_active)} | {percent(row.missing_rate_control)} |" in text
+    )
 
 
 def test_the_first_page_says_when_rounding_would_change_the_conclusion(report):
@@ -138,12 +140,29 @@ def test_the_first_page_says_when_rounding_would_change_the_conclusion(report):
     assert (
         tables["estimates"].one(method="mar", measure="risk_difference").p
         > 0.05
-        > tables["responder_rounding"].one().p
+        > tables["responder_variants"].one().p
     )
-    assert "Rounding them would change the conclusion and make the estimate" in text
+    assert "Rounding them would change the conclusion and give" in text
 
 
-def test_the_methods_name_the_allowance_for_many_coefficients(report):
-    for sites, named in ((3, False), (12, True)):
-        _, text, _ = report(*responder_trial(1, sites=sites, **QUICK))
-        assert ("every 40 subjects, as they have here" in text) == named
+@pytest.mark.parametrize(("arms", "dropout"), [(2, 0.2), (2, 0), (3, 0.2)])
+def test_with_many_sites_the_result_is_also_reported_with_an_allowance_for_them(report, arms, dropout):
+    _, text, tables = report(
+        *responder_trial(1, sites=24, arms=arms, effect=0.9, **QUICK | {"dropout": dropout})
+    )
+    row = tables["responder_variants"].one(variant="many_terms", arm="Drug A")
+    main = tables["estimates"].one(method="mar", measure="risk_difference", arm="Drug A")
+    assert row.estimate == pytest.approx(main.estimate)
+    assert row.se > 1.05 * main.se
+    assert "The covariates take 24 coefficients for 240 subjects" in text
+    assert f"Allowing for the coefficients | {100 * row.estimate:.1f} ({100 * row.lower:.1f} to" in text
+    assert (
+        "Doing so would give" if arms == 2 else "would change the numbers but not the conclusions"
+    ) in text
+
+
+def test_few_covariates_or_another_measure_need_no_allowance(report):
+    assert not report(*responder_trial(1, sites=3, **QUICK))[2]["responder_variants"]
+    assert not report(*responder_trial(1, sites=24, test={"measure": "odds_ratio"}, **QUICK))[2][
+        "responder_variants"
+    ]

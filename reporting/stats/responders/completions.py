@@ -80,10 +80,10 @@ class Completions:
         self._designs = [Design(model.design.matrix[rows]) for rows in self._rows]
         self._summary = lru_cache(32)(self._summarise)
 
-    def moved(self, gain: float) -> "Completions":
-        """The same imputations, each value nearer to response by `gain`."""
+    def varied(self, model: ResponderModel, gain: float = 0) -> "Completions":
+        """The same imputations under a model with the same rows, each value nearer to response by `gain`."""
         imputed = [Imputed(arm.surplus + gain, arm.weights) for arm in self.imputed]
-        return Completions(self.model, self._responded, self._missing, imputed)
+        return Completions(model, self._responded, self._missing, imputed)
 
     def _by_row(self, rows: Ints, responds: Floats | Bools) -> Floats:
         places = np.arange(len(responds))[:, None] * self.model.design.rows + rows

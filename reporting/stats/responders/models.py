@@ -3,8 +3,9 @@
 Subjects that a model cannot tell apart share a row, so a data set is a count of responders a row.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -13,9 +14,6 @@ from reporting.stats.design_products import Design
 from reporting.stats.information import Information
 from reporting.stats.logistic import Likelihood, binomial, chance_of, covariance, maximise
 from reporting.stats.repeats import distinct_rows, independent_columns
-
-# With fewer subjects than this to a covariate's coefficient, a large-sample variance is 5% too small or more.
-SUBJECTS_A_COEFFICIENT = 40
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,6 @@ class ResponderModel(Protocol):
     trials: Floats  # (rows,)
     design: Design  # the effects depend on the responders through design.totals(responders)
     sparse: bool  # a fallback for sparse data is in use
-    many_terms: bool  # the rates' variance allows for the covariates' coefficients
 
     def analyse(self, responders: Floats) -> dict[str, Effects]:
         """By measure, for (data sets, rows) counts, which may be averages."""
@@ -75,8 +72,7 @@ class LogisticModel:
         self._by_arm = np.ascontiguousarray(rows[:, : self.arms].T)
         self._in_arm = self._by_arm.T
         self._sizes = self.trials @ self._in_arm
-        self.many_terms = (self.design.terms - self.arms) * SUBJECTS_A_COEFFICIENT > len(arm)
-        self._noise = self._adjusted_noise() if self.many_terms else np.diag(1 / self._sizes)
+        self._noise = np.diag(1 / self._sizes)  # the rates' covariance for a residual variance of 1
 
         seen = binomial(
             self.design, np.bincount(self.row, responded & observed), np.bincount(self.row, observed)
@@ -92,8 +88,8 @@ class LogisticModel:
         self._expected = self.design.totals(likely)
         self._covariance = covariance(replace(seen, trials=self.trials), self._start)[0]
 
-    def _adjusted_noise(self) -> Floats:
-        """(arms, arms): the rates' covariance for a residual variance of 1, as in analysis of covariance.
+    def allowing_for_terms(self) -> Self:
+        """The same model, with the allowance in the rates' variance that analysis of covariance makes.
 
         Fitted coefficients shrink the residuals, and add variance where the arms differ in the covariates.
         """
@@ -102,7 +98,9 @@ class LogisticModel:
         at_average[:, : self.arms] = np.eye(self.arms)
         inverse = Information(self.design, self.trials[None], np.zeros(self.design.terms)).inverse()[0]
         shrinkage = max(subjects - self.design.terms, 1) / (subjects - self.arms)
-        return np.asarray(at_average @ inverse @ at_average.T / shrinkage)
+        allowing = copy(self)
+        allowing._noise = at_average @ inverse @ at_average.T / shrinkage
+        return allowing
 
     def _fit(self, responders: Floats) -> tuple[Likelihood, Floats]:
         data = replace(binomial(self.design, responders, self.trials), firth=self.sparse)
@@ -187,8 +185,6 @@ class LogisticModel:
 
 class StratifiedModel:
     """The Cochran-Mantel-Haenszel risk difference, with the variance of Sato (1989)."""
-
-    many_terms = False
 
     def __init__(self, arm: Ints, stratum: Ints, responded: Bools, observed: Bools) -> None:
         self._shape = (int(stratum.max()) + 1, int(arm.max()) + 1)

@@ -31,9 +31,9 @@ def swept(unit, supplied=None, **rule):
 )
 def test_rounding_gives_the_result_of_a_threshold_between_two_steps(unit, key, written, halfway):
     plain, between = swept(unit, **{key: written}), swept(unit, **{key: halfway})
-    assert "responder_rounding" not in between
-    assert plain["responder_rounding"].arm.tolist() == ["Drug A", "Drug B"]
-    for row in plain["responder_rounding"].itertuples():
+    assert "responder_variants" not in between
+    assert plain["responder_variants"].arm.tolist() == ["Drug A", "Drug B"]
+    for row in plain["responder_variants"].itertuples():
         mar = {"method": "mar", "measure": "risk_difference", "arm": row.arm}
         result, point = (
             one(between["estimates"], **mar),
@@ -50,8 +50,8 @@ def test_rounding_gives_the_result_of_a_threshold_between_two_steps(unit, key, w
 
 
 def test_nothing_is_rounded_in_a_fine_measurement_or_in_supplied_whole_numbers():
-    assert "responder_rounding" not in swept(None, at_least=1)
-    assert "responder_rounding" not in swept(1, supplied=True, at_least=1)
+    assert "responder_variants" not in swept(None, at_least=1)
+    assert "responder_variants" not in swept(1, supplied=True, at_least=1)
 
 
 def test_steps_are_found_beside_a_few_prorated_totals_but_not_in_a_heap_at_zero():
@@ -66,5 +66,5 @@ def test_steps_are_found_beside_a_few_prorated_totals_but_not_in_a_heap_at_zero(
 
 
 def test_a_small_change_is_kept_off_the_first_page():
-    assert swept(1, at_least=1)["responder_rounding"].matters.any()
-    assert not swept(1, at_least=0.52)["responder_rounding"].matters.any()
+    assert swept(1, at_least=1)["responder_variants"].matters.any()
+    assert not swept(1, at_least=0.52)["responder_variants"].matters.any()
