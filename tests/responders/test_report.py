@@ -127,7 +127,7 @@ def test_a_score_in_whole_numbers_is_also_reported_with_its_imputations_rounded(
     _, text, tables = report(replace(trial, outcome=np.round(trial.outcome)), analysis)
     row = tables["responder_variants"].one()
     assert f"would give {100 * row.estimate:.1f} percentage points (95% CI {100 * row.lower:.1f} to" in text
-    assert f"), with a tipping point of −{-row.value:.2f} (" in text
+    assert f"), with a tipping point of −{-row.value:.2f} in Drug A (" in text
     assert counted in text
     assert (
         f"values rounded | {percent(row.missing_rate_active)} | {percent(row.missing_rate_control)} |" in text
@@ -155,7 +155,7 @@ def test_with_many_sites_the_result_is_also_reported_with_an_allowance_for_them(
     assert row.estimate == pytest.approx(main.estimate)
     assert row.se > 1.05 * main.se
     assert "The covariates take 24 coefficients for 240 subjects" in text
-    assert f"Allowing for the coefficients | {100 * row.estimate:.1f} ({100 * row.lower:.1f} to" in text
+    assert f"Variance enlarged | {100 * row.estimate:.1f} ({100 * row.lower:.1f} to" in text
     assert (
         "Doing so would give" if arms == 2 else "would change the numbers but not the conclusions"
     ) in text
