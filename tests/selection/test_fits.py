@@ -158,8 +158,8 @@ def test_dropout_after_the_primary_visit_does_not_move_its_estimate():
     outcome[:, :2] = made.complete[:, :2]
     outcome[np.flatnonzero(made.trial.arm == 1)[0], 1:] = np.nan
     sweep = selection(replace(made.trial, outcome=outcome, primary=1), made.analysis)["selection_sweep"]
-    under_mar, shifted = (one(sweep, scope="arm", gamma=gamma) for gamma in (0, -2))
-    assert abs(shifted.estimate - under_mar.estimate) < 2 * abs(shifted.shift) / 100
+    under_mar, shifted = (one(sweep, scope="arm", gamma=gamma) for gamma in (0, -4))
+    assert shifted.estimate - under_mar.estimate == pytest.approx(shifted.shift / 100, rel=0.1)
 
 
 @pytest.mark.parametrize("visits", [1, 3])
