@@ -1,7 +1,7 @@
 """Saved tables and figures in, the appendix out as one HTML file."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from reporting.tables import Tables
 
 
 def render_appendix(
-    plan: Plan, name: str, tables: Tables, figure_folders: Iterable[Path], provenance: Mapping[str, Any]
+    plan: Plan, name: str, tables: Tables, figure_folder: Path, provenance: Mapping[str, Any]
 ) -> str:
-    figures = _figures(figure_folders)
+    figures = _figures(figure_folder)
     return render("appendix.html", **context(plan, name, tables), figures=figures, provenance=provenance)
 
 
@@ -39,11 +39,10 @@ def context(plan: Plan, name: str, tables: Tables) -> dict[str, Any]:
     }
 
 
-def _figures(folders: Iterable[Path]) -> dict[str, list[str]]:
+def _figures(folder: Path) -> dict[str, list[str]]:
     """Each figure's sheets, in order, as addresses that hold the image itself."""
     figures: dict[str, list[str]] = {}
-    paths = [path for folder in folders for path in folder.glob("*.svg")]
-    for path in sorted(paths, key=lambda path: (len(path.stem), path.stem)):
+    for path in sorted(folder.glob("*.svg"), key=lambda path: (len(path.stem), path.stem)):
         address = f"data:image/svg+xml;base64,{b64encode(path.read_bytes()).decode()}"
         figures.setdefault(path.stem.partition("-")[0], []).append(address)
     return figures

@@ -111,7 +111,7 @@ def report(job: Job) -> None:
     join_tables(job.among_inputs("tables"), folder / "tables")
     for figures in job.among_inputs("figures"):
         shutil.copytree(figures, folder / "figures", dirs_exist_ok=True)
-    html = render_appendix(plan, job.name, SavedTables(folder / "tables"), [folder / "figures"], provenance)
+    html = render_appendix(plan, job.name, SavedTables(folder / "tables"), folder / "figures", provenance)
     (folder / "appendix.html").write_text(html, encoding="utf-8")
     (folder / "appendix.pdf").write_bytes(to_pdf(html, fonts=plan.report.fonts))
     for font in plan.report.fonts:

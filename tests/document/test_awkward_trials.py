@@ -175,7 +175,7 @@ def test_where_only_one_model_needs_a_sampler_its_strategies_are_named(read):
 )
 def test_the_text_points_to_every_table_and_figure_and_each_has_one_caption(read, tmp_path, simulated):
     read(simulated())
-    page = lxml.html.fromstring(render_appendix(read.plan, "primary", read.tables, [tmp_path], PROVENANCE))
+    page = lxml.html.fromstring(render_appendix(read.plan, "primary", read.tables, tmp_path, PROVENANCE))
     displays = page.find_class("display")
     linked = {link[1:] for link in page.xpath("//p//a/@href")}
     assert [each.get("id") for each in displays if each.get("id") not in linked] == []

@@ -42,7 +42,7 @@ class Appendix:
         self.plan = results.plan.model_copy(update={"study": study, "report": report})
         self.provenance = provenance(self.plan, name, describe_inputs(input_files(self.plan, name)))
         tables = SavedTables(folder / "tables")
-        self.html = render_appendix(self.plan, name, tables, [folder / "figures"], self.provenance)
+        self.html = render_appendix(self.plan, name, tables, folder / "figures", self.provenance)
         self.path = folder / "appendix.pdf"
         self.path.write_bytes(to_pdf(self.html))
         self.tree = lxml.html.fromstring(self.html)

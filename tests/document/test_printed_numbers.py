@@ -56,6 +56,6 @@ def test_each_printed_number_is_in_its_source(tmp_path, simulate):
     write_tables(stages.select(simulated.trial, simulated.analysis), tmp_path / "select")
     tables = SavedTables(*(tmp_path / stage for stage in ("diagnose", "sweep", "select")))
     appendix_text(plan, tables, tmp_path)  # leaves the figures that the text points to
-    found = list(printed_numbers(render_appendix(plan, "primary", tables, [tmp_path], PROVENANCE), tmp_path))
+    found = list(printed_numbers(render_appendix(plan, "primary", tables, tmp_path, PROVENANCE), tmp_path))
     assert len(found) > 250
     assert [number for number, sourced in found if not sourced] == []

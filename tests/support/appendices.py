@@ -38,5 +38,5 @@ def appendix_text(plan, tables, folder):
         for name, drawing in stage.items():
             if next(drawing(tables, names), None):
                 (folder / f"{name}.svg").touch()
-    html = render_appendix(plan, "primary", tables, [folder], PROVENANCE).partition("<main>")[2]
+    html = render_appendix(plan, "primary", tables, folder, PROVENANCE).partition("<main>")[2]
     return Markup(re.sub(r"</(td|th|p)>", " | ", html)).striptags()
