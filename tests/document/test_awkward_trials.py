@@ -243,7 +243,7 @@ def test_the_terms_that_predict_dropout_are_named(read):
 
 
 def test_where_no_term_predicts_dropout_none_is_named(read):
-    assert "no allowance for their number" not in read(continuous(dependence=0))
+    assert not re.search("that level (is|are)", read(continuous(dependence=0)))
 
 
 def test_a_far_smaller_shift_in_the_control_is_on_the_first_page(read):
