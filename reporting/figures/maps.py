@@ -1,6 +1,6 @@
 """Two parameters at once: where the conclusion holds, with contours of the estimate."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,52 +31,46 @@ _LABEL = (0.17, 0.1)  # inches from a contour's label to anything else
 
 
 def delta_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    grid = tables["delta_map"]
-    if not _has_area(grid, "delta_active", "delta_control"):
-        return
-    for arms in sheets(grid.distinct("arm"), most=2):
-        figure, all_axes = _panels(arms, names)
-        for arm, axes in zip(arms, all_axes, strict=True):
-            _shade(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
-            for root in tables["delta_boundary"].where(strategy="mar", arm=arm):
-                if root.delta_active != "" and _shows(axes, root.delta_active, root.delta_control):
-                    axes.plot(root.delta_active, root.delta_control, label="Solved points", **_SOLVED)
-            _mark(axes, tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm), (1, 0))
-            _contours(axes, grid.where(arm=arm), "delta_active", "delta_control", names)
-            axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5 / len(arms)))
-        all_axes[0].set_ylabel(wrapped(names.shift.label(f"Shift δ in {names.control}"), 1.8))
-        legend_below(figure, all_axes)
-        yield figure
+    def annotate(axes: Axes, arm: str) -> None:
+        for root in tables["delta_boundary"].where(strategy="mar", arm=arm):
+            if root.delta_active != "" and _shows(axes, root.delta_active, root.delta_control):
+                axes.plot(root.delta_active, root.delta_control, label="Solved points", **_SOLVED)
+        _mark(axes, tables["tipping_points"].one(sweep="delta", strategy="mar", arm=arm), (1, 0))
+        axes.set_xlabel(wrapped(names.shift.label(f"Shift δ in {arm}"), 5.5 / len(axes.figure.axes)))
+
+    up_label = wrapped(names.shift.label(f"Shift δ in {names.control}"), 1.8)
+    return _maps(tables["delta_map"], "delta_active", "delta_control", up_label, annotate, names)
 
 
 def pattern_mixture_map(tables: Tables, names: Terms) -> Iterator[Figure]:
-    grid = tables["pattern_mixture_map"]
-    if not _has_area(grid, "d", "d_slope"):
+    def annotate(axes: Axes, arm: str) -> None:
+        for sweep, direction in (("d", (1, 0)), ("d_slope", (0, 1))):
+            _mark(axes, tables["tipping_points"].one(sweep=sweep, arm=arm), direction)
+        axes.set_xlabel("Intercept difference, d")
+
+    return _maps(tables["pattern_mixture_map"], "d", "d_slope", "Slope difference, d′", annotate, names)
+
+
+def _maps(
+    grid: Table, across: str, up: str, up_label: str, annotate: Callable[[Axes, str], None], names: Terms
+) -> Iterator[Figure]:
+    """A panel an arm, two to a sheet. `annotate` adds an arm's roots and names the axis across."""
+    if min(len(grid.distinct(across)), len(grid.distinct(up))) < 2:
         return
+    titled = len(names.compared) > 1
     for arms in sheets(grid.distinct("arm"), most=2):
-        figure, all_axes = _panels(arms, names)
+        figure, all_axes = panels(len(arms), 2.75 if titled else 2.5)
         for arm, axes in zip(arms, all_axes, strict=True):
-            _shade(axes, grid.where(arm=arm), "d", "d_slope", names)
-            for sweep, direction in (("d", (1, 0)), ("d_slope", (0, 1))):
-                _mark(axes, tables["tipping_points"].one(sweep=sweep, arm=arm), direction)
-            _contours(axes, grid.where(arm=arm), "d", "d_slope", names)
-            axes.set_xlabel("Intercept difference, d")
-        all_axes[0].set_ylabel("Slope difference, d′")
+            cells = grid.where(arm=arm)
+            _shade(axes, cells, across, up, names)
+            annotate(axes, arm)
+            _contours(axes, cells, across, up, names)
+            axes.spines[:].set_visible(True)
+            if titled:
+                axes.set_title(wrapped(arm, 5 / len(arms)))
+        all_axes[0].set_ylabel(up_label)
         legend_below(figure, all_axes)
         yield figure
-
-
-def _has_area(grid: Table, across: str, up: str) -> bool:
-    return min(len(grid.distinct(across)), len(grid.distinct(up))) > 1
-
-
-def _panels(arms: Sequence[str], names: Terms) -> tuple[Figure, list[Axes]]:
-    figure, all_axes = panels(len(arms), 2.5 if len(names.compared) == 1 else 2.75)
-    for arm, axes in zip(arms, all_axes, strict=True):
-        axes.spines[:].set_visible(True)
-        if len(names.compared) > 1:
-            axes.set_title(wrapped(arm, 5 / len(arms)))
-    return figure, all_axes
 
 
 def _shade(axes: Axes, grid: Table, across: str, up: str, names: Terms) -> None:
