@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from reporting.stats.arrays import Bools, Floats
-
-# Wider designs are mostly indicators (sites), whose zeros are worth skipping.
-WIDEST_DENSE = 16
+from reporting.stats.arrays import Floats
+from reporting.stats.sparse import WIDEST_DENSE, disjoint_columns
 
 
 class Design:
@@ -22,7 +21,7 @@ class Design:
         self.matrix = matrix
         self.rows, self.terms = matrix.shape
         wide = self.terms > WIDEST_DENSE
-        is_level = _disjoint_columns(matrix) if wide else np.zeros(self.terms, bool)
+        is_level = disjoint_columns(matrix) if wide else np.zeros(self.terms, bool)
         self.levels, self.others = np.flatnonzero(is_level), np.flatnonzero(~is_level)
         others, levels = self.others, self.levels
         upper = np.triu_indices(len(others))
@@ -37,8 +36,6 @@ class Design:
         )
 
     def _sparse(self) -> tuple[Any, Any]:
-        from scipy.sparse import csr_array
-
         columns = csr_array(self.matrix)
         # Pair each stored entry with itself and with those after it in its row.
         entry, lengths = np.arange(columns.nnz), np.diff(columns.indptr)
@@ -78,14 +75,3 @@ class _Multiplier:
 
     def to_rows(self, values: Floats) -> Floats:
         return np.ascontiguousarray(values @ self._transposed if self._dense else (self._matrix @ values.T).T)
-
-
-def _disjoint_columns(matrix: Floats) -> Bools:
-    """(terms,): many columns that share no row, the emptiest taken first."""
-    filled = np.ascontiguousarray(matrix.T != 0)
-    chosen, taken = np.zeros(len(filled), bool), np.zeros(len(matrix), bool)
-    for term in np.argsort(filled.sum(axis=1), kind="stable"):
-        if not (filled[term] & taken).any():
-            chosen[term] = True
-            taken |= filled[term]
-    return chosen

@@ -7,7 +7,7 @@ import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.batches import batches
-from reporting.stats.least_squares import LeastSquares
+from reporting.stats.least_squares import Forms, LeastSquares
 from reporting.stats.shifts import Pooling, ShiftedFits
 
 _RESIDUALS_AT_ONCE = 2**20
@@ -23,7 +23,7 @@ class Fitter:
     def __init__(self, model: LeastSquares, outcome: Floats, patterns: Floats, pooling: Pooling) -> None:
         self._model, self._patterns, self._pooling = model, patterns, pooling
         self._missing = np.isnan(outcome)
-        self._basis = model.basis[self._missing]
+        self._basis = model.factors[self._missing]
         # Working about the observed mean keeps the sums of squares exact whatever the origin.
         self._origin = outcome[~self._missing].mean()
         self._observed = np.where(self._missing, 0.0, outcome - self._origin)
@@ -36,11 +36,11 @@ class Fitter:
         """The filled values, (replicates, missing), and their weights, (replicates or 1, missing)."""
         # Z at the missing outcomes. Shifts that all replicates share stay one row, which broadcasts.
         columns = [filled - self._origin, *(weights * pattern for pattern in self._patterns.T)]
-        projected = [column @ self._basis for column in columns]
+        projected = [self._basis.coordinates(column) for column in columns]
         coordinates = np.stack(np.broadcast_arrays(self._of_observed + projected[0], *projected[1:]), axis=1)
         products = np.empty((len(filled), len(columns), len(columns)))
         for i, j in zip(*np.triu_indices(len(columns)), strict=True):
-            products[:, i, j] = products[:, j, i] = np.vecdot(columns[i], columns[j])
+            products[:, i, j] = products[:, j, i] = np.einsum("...m,...m->...", columns[i], columns[j])
         products[:, 0, 0] += self._observed @ self._observed
         totals = self._observed.sum() + columns[0].sum(axis=1)
         squares = products[:, 0, 0] - totals**2 / len(self._observed)
@@ -79,28 +79,31 @@ class Fitter:
         coordinates[rows] -= _deletion_change(self._model, subject, own, coordinates[rows])
 
     @cached_property
-    def _observed_residuals(self) -> tuple[Floats, Floats, Floats]:
-        """With the missing at zero: their residuals, and robust sums of residual × basis and residual²."""
-        residuals = self._observed - self._model.basis @ self._of_observed
-        weighted = self._model.robust_weights.T * residuals
-        return residuals[self._missing], weighted @ self._model.basis, weighted @ residuals
+    def _with_missing_at_zero(self) -> tuple[Floats, Floats, Floats, Forms]:
+        """Their residuals; and robust sums over the observed of residual², residual × basis and basis²."""
+        model, seen = self._model, ~self._missing
+        residuals = self._observed - model.basis @ self._of_observed
+        weights = model.robust_weights * seen[:, None]
+        weighted = weights.T * residuals
+        sums = weighted @ residuals, model.factors.coordinates(weighted), Forms(model.factors, weights)
+        return residuals[self._missing], *sums
 
     def _robust_variances(self, columns: list[Floats], projected: list[Floats]) -> Floats:
         """(replicates, targets, 1 + shifts, 1 + shifts)
 
-        Were the missing outcomes zero under the same fit, the sums would be quadratic in its coordinates.
-        So only the missing are visited, to exchange those residuals for their own.
+        Over the observed outcomes the sums are quadratic in the fit's coordinates, so only the missing are
+        visited.
         """
-        at_missing, with_basis, squares = self._observed_residuals
-        forms, weights = self._model.robust_forms, self._model.robust_weights[self._missing]
-        # Transposed, to lie in memory as the filled values do.
-        at_zero = [(self._basis @ -each.T).T for each in projected]
-        at_zero[0] += at_missing
-        residuals = [each + column for each, column in zip(at_zero, columns, strict=True)]
-        variances = np.empty((len(columns[0]), len(forms), len(columns), len(columns)))
+        at_missing, squares, with_basis, forms = self._with_missing_at_zero
+        weights = self._model.robust_weights[self._missing]
+        residuals = [self._basis.fitted(-each) for each in projected]
+        for residual, column in zip(residuals, columns, strict=True):
+            residual += column
+        residuals[0] += at_missing
+        variances = np.empty((len(columns[0]), weights.shape[1], len(columns), len(columns)))
         for i, j in zip(*np.triu_indices(len(columns)), strict=True):
-            sums = _weighted(columns[i], residuals[j], weights) + _weighted(at_zero[i], columns[j], weights)
-            sums += np.vecdot(projected[j] @ forms, projected[i]).T
+            sums = _weighted(residuals[i], residuals[j], weights)
+            sums += forms.at(projected[i], projected[j])
             if i == 0:
                 sums += -projected[j] @ with_basis.T if j else squares - 2 * projected[0] @ with_basis.T
             variances[:, :, i, j] = variances[:, :, j, i] = sums

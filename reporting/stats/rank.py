@@ -10,8 +10,12 @@ INDEPENDENT = 1e-11
 
 def independent_columns(matrix: Floats) -> Bools:
     """(terms,): the columns that are not combinations of earlier ones."""
-    products = matrix.T @ matrix
-    return ~redundant_terms(products, INDEPENDENT * np.diag(products))
+    return independent_terms(matrix.T @ matrix)
+
+
+def independent_terms(cross_products: Floats) -> Bools:
+    """The same, from their cross-products."""
+    return ~redundant_terms(cross_products, INDEPENDENT * np.diag(cross_products))
 
 
 def redundant_terms(cross_products: Floats, tolerance: Floats | float) -> Bools:

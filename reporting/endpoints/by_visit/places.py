@@ -37,7 +37,7 @@ class Place:
 
     def filled(self, cells: Floats) -> Floats:
         """The same for the values that fill them."""
-        return self._observed_part + self.moved(cells)
+        return self.moved(cells) if len(self.visits) == 1 else self._observed_part + self.moved(cells)
 
 
 def tested_place(trial: Trial) -> Place:

@@ -10,7 +10,7 @@ import pandas as pd
 from reporting.analyses.results import criterion, mean_frame
 from reporting.endpoints.by_visit.data.model import Trial
 from reporting.endpoints.by_visit.imputation.normal_model import trial_model
-from reporting.endpoints.by_visit.places import Place, every_place, tested_place
+from reporting.endpoints.by_visit.places import every_place, tested_place
 from reporting.endpoints.continuous.estimates import effect_frame
 from reporting.endpoints.continuous.keys import Continuous
 from reporting.endpoints.continuous.structures import (
@@ -31,18 +31,12 @@ from reporting.stats.structured.fit import fit_structured, sandwich
 
 @dataclass(frozen=True)
 class _Fitted:
-    model: Model
     test: Callable[[Floats], Estimate]  # of contrasts, (contrasts, coefficients)
     covariances: Floats  # (groups, visits, visits)
     parameters: int  # of the covariances
     log_likelihood: float
     iterations: int
     corrected: bool | None = None  # the sandwich, where there is one
-
-    def contrasts(self, place: Place, terms: Floats) -> Floats:
-        """Each row of `terms` weights the first columns of x."""
-        padded = np.pad(terms, ((0, 0), (0, self.model.x.shape[1] - terms.shape[1])))
-        return np.pad(np.kron(place.shares, padded), ((0, 0), (0, self.model.z.shape[1])))
 
 
 def mmrm(trial: Trial, analysis: Continuous) -> Frames:
@@ -57,7 +51,7 @@ def mmrm(trial: Trial, analysis: Continuous) -> Frames:
     places, parts = every_place(trial), {}
     for table, rows, terms in (("estimates", effect_frame, arms[1:]), ("adjusted_means", mean_frame, means)):
         # Arm by arm, and in one call, since Kenward and Roger's set-up costs more than a contrast.
-        contrasts = np.stack([fit.contrasts(place, terms) for place in places], axis=1)
+        contrasts = np.stack([model.mean_weights(terms, place.shares) for place in places], axis=1)
         names = trial.arms[-len(terms) :]
         keys = {"arm": np.repeat(names, len(places)), "visit": [place.name for place in places] * len(names)}
         parts[table] = rows(fit.test(np.concatenate(contrasts)), test, method="mmrm", **keys)
@@ -90,7 +84,7 @@ def mmrm_among(trial: Trial, analysis: Continuous, among: Bools) -> Estimate | N
         fit = first_that_converges(trial, analysis, partial(_fit, analysis, model, arm)).fit
     except Unfit:
         return None
-    found = fit.test(fit.contrasts(tested_place(trial), np.eye(len(present))[1:]))
+    found = fit.test(model.mean_weights(np.eye(len(present))[1:], tested_place(trial).shares))
     columns = np.full((3, arms), np.nan)
     columns[:, present[1:]] = found.value, found.se, found.df
     return plain(*columns[:, 1:])
@@ -100,14 +94,12 @@ def _fit(analysis: Continuous, model: Model, arm: Ints, structure: str, by_arm: 
     if structure == "unstructured":
         fit = fit_reml(replace(model, group=arm if by_arm else None))
         size, height = len(fit.curvature.information), fit.profile.log_likelihood
-        return _Fitted(
-            model, partial(kenward_roger, fit), fit.parameters.covariances, size, height, fit.iterations
-        )
+        return _Fitted(partial(kenward_roger, fit), fit.parameters.covariances, size, height, fit.iterations)
     found = fit_structured(model, structure, arm * by_arm)
     size, height = found.parameters.size, found.log_likelihood
     corrected = is_corrected(analysis, arm[model.seen.any(axis=1)], model.x.shape[1] + model.z.shape[1])
     test = partial(sandwich, found, corrected=corrected)
-    return _Fitted(model, test, found.covariances, size, height, found.iterations, corrected)
+    return _Fitted(test, found.covariances, size, height, found.iterations, corrected)
 
 
 def _covariance_frame(trial: Trial, chosen: Chosen[_Fitted]) -> pd.DataFrame:

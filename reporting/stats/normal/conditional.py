@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
+from reporting.stats.inverses import inverse_roots
 from reporting.stats.normal.layout import Layout
 from reporting.stats.normal.model import Model, Parameters
 from reporting.stats.normal.regressions import Schedule, Step
 from reporting.stats.normal.strategies import STRATEGIES, TOWARDS_REFERENCE, Distribution
+from reporting.stats.sparse import compact
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,14 @@ class MissingOutcomes:
     """All of them, or with `lead_only` those at the visit that is imputed first, with the same values."""
 
     def __init__(self, model: Model, layout: Layout, arm: Ints, lead: int, *, lead_only: bool) -> None:
-        self._layout, self._arm, self._seen, self._z = layout, arm, model.seen, model.z
+        self._layout, self._arm, self._seen = layout, arm, model.seen
         self._lead, self._lead_only = lead, lead_only
         self.cells = ~self._seen & ((np.arange(model.visits) == lead) | (not lead_only))
         # (subjects, visits): each cell's place among the values.
         self.cell = np.where(self.cells, np.cumsum(self.cells).reshape(self.cells.shape) - 1, -1)
         self._known = np.column_stack([np.nan_to_num(model.outcome), layout.baseline(model.x)])
         self._subjects = np.flatnonzero(self.cells.any(axis=1))
+        self._z = compact(model.z[self._subjects])
         self._size = int(self.cells.sum())
         self._under_mar = self._cohorts(dict.fromkeys(self._subjects.tolist(), ("mar", 0)))
 
@@ -58,7 +61,7 @@ class MissingOutcomes:
     ) -> Iterator[Floats]:
         """For each assumption's departures: the conditional means, or draws from standard normal `noise`."""
         by_arm = self._distributions(parameters)
-        shared = self._z[self._subjects] @ parameters.common.T if self._z.size else None
+        shared = self._z @ parameters.common.T if self._z.shape[1] else None
 
         def impute(values: Floats, cohorts: list[Cohort]) -> Floats:
             for cohort in cohorts:
@@ -123,7 +126,7 @@ class MissingOutcomes:
     def _distributions(self, parameters: Parameters) -> list[Distribution]:
         """By arm, with the sets on the last axis."""
         means = _sets_last(self._layout.by_arm(parameters.by_visit))
-        innovations = _sets_last(np.linalg.inv(np.linalg.cholesky(parameters.covariances)))
+        innovations = _sets_last(inverse_roots(parameters.covariances))
         shared = len(innovations) == 1
         return [Distribution(mean, innovations[0 if shared else arm]) for arm, mean in enumerate(means)]
 

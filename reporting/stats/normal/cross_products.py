@@ -4,12 +4,14 @@ Below, X is one subject's design, (visits, coefficients). It is never built.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.grouping import group_rows
+from reporting.stats.inverses import Inverted, inverted
 from reporting.stats.normal.model import Model
 
 
@@ -54,13 +56,18 @@ class CrossProducts:
         removed = cls(~np.isnan(y), -np.ones((len(subjects), 1)), xx, xz, zz, xy, zy, yy)
         return removed if model.group is None else replace(removed, group=int(model.group[subjects[0]]))
 
-    def precisions(self, covariance: Floats) -> tuple[Floats, Floats]:
-        """Each pattern's inverse covariance, zero at its missing visits; and the padded covariance."""
+    def precisions(self, covariance: Floats) -> Inverted:
+        """Of each pattern's covariance. The inverse is zero at its missing visits."""
         both = self.seen[..., None] & self.seen[..., None, :]
-        padded = np.where(both, covariance[..., None, :, :], np.eye(both.shape[-1]))
-        inverse = np.linalg.inv(padded)
-        # An inverse's rounding errors cancel in later products only if it is exactly symmetric.
-        return (inverse + inverse.mT) * (both / 2), padded
+        found = inverted(np.where(both, covariance[..., None, :, :], np.eye(both.shape[-1])))
+        return Inverted(found.inverse * both, found.log_determinant)
+
+    @cached_property
+    def _held_zz(self) -> tuple[Ints, Floats]:
+        """The flat positions where any pattern's z'z is not zero, and those entries: few, for sites."""
+        entries = _flat(self.zz)
+        held = np.flatnonzero(entries.any(axis=tuple(range(entries.ndim - 1))))
+        return held, entries[..., held]
 
     def weighted_design(self, weights: Floats) -> Floats:
         """The sum of X' A X, for a symmetric A by pattern: (..., patterns, visits, visits)."""
@@ -72,8 +79,9 @@ class CrossProducts:
             return xx
         totals = weights.sum(axis=-1)
         xz = _product(totals.mT, _flat(self.xz)).reshape(*lead, size, common)
-        zz = _product(totals.sum(axis=-1)[..., None, :], _flat(self.zz)).reshape(*lead, common, common)
-        return np.block([[xx, xz], [xz.mT, zz]])
+        (held, entries), zz = self._held_zz, np.zeros((*lead, 1, common**2))
+        zz[..., held] = _product(totals.sum(axis=-1)[..., None, :], entries)
+        return np.block([[xx, xz], [xz.mT, zz.reshape(*lead, common, common)]])
 
     def weighted_outcome(self, weights: Floats) -> Floats:
         """The sum of X' A y."""
@@ -91,7 +99,9 @@ class CrossProducts:
         if not self.zz.size:
             return xx
         xz = _product(matrix[..., :size, size:].reshape(*lead, visits, -1), _flat(self.xz).mT).mT
-        zz = _product(_flat(matrix[..., size:, size:])[..., None, :], _flat(self.zz).mT).mT
+        held, entries = self._held_zz
+        rows, columns = np.divmod(held, self.zz.shape[-1])
+        zz = _product(matrix[..., None, size + rows, size + columns], entries.mT).mT
         half = xz + zz / 2
         return np.asarray(xx + half[..., None] + half[..., None, :])
 

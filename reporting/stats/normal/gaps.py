@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from reporting.stats.arrays import Floats, Ints
 from reporting.stats.grouping import group_rows
 from reporting.stats.normal.model import Model
+from reporting.stats.sparse import compact, scattered
 from reporting.stats.visits import follow_up
 
 
@@ -28,14 +29,13 @@ class Gaps:
         visits, with_gaps = model.visits, model[np.flatnonzero(model.gaps.any(axis=1))]
         self._shape = len(model.members), visits, visits
         slots, gap = int(np.prod(self._shape)), with_gaps.gaps
-        self._subject, visit = np.nonzero(gap)
+        subject, visit = np.nonzero(gap)
         group = 0 if with_gaps.group is None else with_gaps.group
-        self._slot = (group * visits + follow_up(with_gaps.seen) - 1)[self._subject] * visits + visit
-        self._z = with_gaps.z
-        known = np.column_stack([np.nan_to_num(with_gaps.outcome), with_gaps.x])[self._subject]
-        self._known = _scattered(known, self._slot, slots)
+        self._slot = (group * visits + follow_up(with_gaps.seen) - 1)[subject] * visits + visit
+        self._z = compact(with_gaps.z[subject])
+        known = np.column_stack([np.nan_to_num(with_gaps.outcome), with_gaps.x])[subject]
+        self._known = scattered(known, self._slot, slots)
         self._in_slot = _indicators(self._slot, slots).T
-        self._of_subject = _indicators(self._subject, len(gap)).T
 
         counts = gap.sum(axis=1)
         first = np.cumsum(counts) - counts
@@ -73,26 +73,18 @@ class Gaps:
     def with_z(self, values: Floats, weights: Floats) -> Floats:
         """(chains, terms): the sum of z times the gaps, weighted by (chains, groups, last visits, visits)."""
         weighted = weights.reshape(len(weights), -1).T[self._slot] * values
-        return np.asarray((self._of_subject @ weighted).T @ self._z)
+        return np.asarray((self._z.T @ weighted).T)
 
     def with_shared(self, values: Floats, common: Floats) -> Floats:
         """(chains, groups, last visits, visits): the sum of the gaps times z's share of their means."""
         return np.asarray((self._in_slot @ (values * self._shared(common))).T.reshape(-1, *self._shape))
 
     def _shared(self, common: Floats) -> Floats:
-        return np.asarray((self._z @ common.T)[self._subject])
-
-
-def _scattered(rows: Floats, places: Ints, count: int) -> csr_array:
-    """Each row in the block of columns that is its place, of `count` blocks."""
-    width = rows.shape[1]
-    columns = places[:, None] * width + np.arange(width)
-    starts = np.arange(len(rows) + 1) * width
-    return csr_array((rows.ravel(), columns.ravel(), starts), shape=(len(rows), count * width))
+        return np.asarray(self._z @ common.T)
 
 
 def _indicators(places: Ints, count: int) -> csr_array:
-    return _scattered(np.ones((len(places), 1)), places, count)
+    return scattered(np.ones((len(places), 1)), places, count)
 
 
 def _draw_normal(precision: Floats, canonical: Floats, rng: np.random.Generator) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 
 from reporting.stats.arrays import Floats
 from reporting.stats.batches import batches
+from reporting.stats.inverses import inverse_roots, inverted
 from reporting.stats.normal.cross_products import CrossProducts
 from reporting.stats.normal.model import Model
 
@@ -37,15 +38,18 @@ class Profile:
         self.parts = parts
         self.axes = np.asarray(np.linalg.cholesky(covariances) if axes is None else axes)
         self.units = entry_basis(model.visits)
-        self.precisions, self._padded = zip(
+        self.precisions, self._volumes = zip(
             *(part.precisions(covariances[..., part.group, :, :]) for part in parts), strict=True
         )
         weighted = list(zip(parts, self.precisions, strict=True))
         self.scaled_precisions = [self.axes[part.group].T @ precision for part, precision in weighted]
         self.information = reduce(np.add, (part.weighted_design(weights) for part, weights in weighted))
         self._moments = reduce(np.add, (part.weighted_outcome(weights) for part, weights in weighted))
-        self.coefficient_covariance: Floats = np.asarray(np.linalg.inv(self.information))
-        coefficients = np.asarray(np.linalg.solve(self.information, self._moments[..., None])[..., 0])
+        self.coefficient_covariance, self._volume = inverted(self.information)
+        coefficients = np.matvec(self.coefficient_covariance, self._moments)
+        # An explicit inverse loses digits where the terms are closely related. One correction wins them back.
+        left = self._moments - np.matvec(self.information, coefficients)
+        coefficients += np.matvec(self.coefficient_covariance, left)
         self.parameters = model.parameters(coefficients, covariances)
 
     def entries(self, group: int) -> slice:
@@ -88,12 +92,12 @@ class Profile:
     @cached_property
     def log_likelihood(self) -> float:
         """Of a single fit."""
-        df, volume = -len(self.information), np.linalg.slogdet(self.information)[1]
+        df, volume = -len(self.information), float(self._volume)
         squares = -self._moments @ self.parameters.coefficients
-        for part, precision, padded in zip(self.parts, self.precisions, self._padded, strict=True):
+        for part, precision, volumes in zip(self.parts, self.precisions, self._volumes, strict=True):
             df += part.count @ part.seen.sum(axis=1)
             squares += np.vdot(precision, part.yy)
-            volume += part.count @ np.linalg.slogdet(padded)[1]
+            volume += part.count @ volumes
         return float(-(df * np.log(2 * np.pi) + volume + squares) / 2)
 
     @cached_property
@@ -126,7 +130,7 @@ class Curvature:
 def curvature(profile: Profile) -> Curvature:
     """`profile` has one part for each group."""
     coefficients, visits = profile.parameters.coefficients, profile.axes.shape[-1]
-    root = np.linalg.inv(np.linalg.cholesky(profile.information)).T
+    root = inverse_roots(profile.information).T
     rows, columns = np.tril_indices(visits)
     size = len(profile.parts) * len(rows)
     slopes, mixed = np.empty((size, *root.shape)), np.empty((size, len(root)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Floats
+from reporting.stats.inverses import inverted
 from reporting.stats.normal.layout import Layout
 from reporting.stats.normal.model import Parameters
 
@@ -27,17 +28,17 @@ class Mixing:
         return self.r_hat <= R_HAT_LIMIT and self.autocorrelation <= AUTOCORRELATION_LIMIT
 
 
-def assess(draws: Parameters, chains: int, layout: Layout) -> tuple[Mixing, ...]:
+def assess(draws: Parameters, chains: int, layout: Layout, average_z: Floats) -> tuple[Mixing, ...]:
     """`draws` holds the chains' first draws, then their second, and so on."""
     count, _, visits, _ = draws.covariances.shape
     variances = np.diagonal(draws.covariances, 0, -2, -1)
     # Highly correlated visits can hide a slow chain from all but these.
-    given_the_rest = 1 / np.diagonal(np.linalg.inv(draws.covariances), 0, -2, -1)
+    given_the_rest = 1 / np.diagonal(inverted(draws.covariances).inverse, 0, -2, -1)
     rows, columns = np.tril_indices(visits, -1)
     slopes = layout.by_arm(draws.by_visit)[:, : layout.arms if layout.own else 1, :, 1:]
     groups = {
         "arm_effects": draws.by_visit[..., 1 : layout.arms],
-        "control_means": draws.by_visit[..., 0],
+        "control_means": draws.by_visit[..., 0] + (draws.common @ average_z)[:, None],
         "covariate_effects": np.column_stack([slopes.reshape(count, -1), draws.common]),
         "variances": np.concatenate([variances, given_the_rest], axis=-1),
         "correlations": draws.covariances[..., rows, columns]
@@ -69,6 +70,6 @@ def _worst(group: str, trace: Floats) -> Mixing:
 
 def _ranks(values: Floats) -> Floats:
     """A small trial's posterior has heavy tails, which would swamp the moments."""
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, values.argsort(axis=0), np.arange(len(values))[:, None], axis=0)
-    return ranks
+    ranks = np.empty(values.T.shape)
+    np.put_along_axis(ranks, values.T.copy().argsort(axis=1), np.arange(len(values)), axis=1)
+    return ranks.T

@@ -5,12 +5,14 @@ the groups are the arms, or there is only one.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
 from reporting.stats.rank import redundant_terms
+from reporting.stats.sparse import compact, in_full
 from reporting.stats.visits import gaps_in
 
 # A subject's share of a standardised term's sum of squares that other terms must leave unexplained.
@@ -92,20 +94,32 @@ class Model:
         by_visit, common = np.split(coefficients, [self.visits * self.x.shape[1]], axis=-1)
         return Parameters(by_visit.reshape(*coefficients.shape[:-1], self.visits, -1), common, covariances)
 
+    def mean_weights(self, on_x: Floats, visits: Floats) -> Floats:
+        """(rows, coefficients): adjusted means or their differences, with z at its average.
+
+        Each row of `on_x` weights the first columns of x, and `visits` holds each visit's share.
+        """
+        padded = np.pad(on_x, ((0, 0), (0, self.x.shape[1] - on_x.shape[1])))
+        return np.column_stack([np.kron(visits, padded), on_x[:, :1] * visits.sum() * self.average_z])
+
+    @cached_property
+    def average_z(self) -> Floats:
+        return np.asarray(self.z.mean(axis=0))
+
     def about(self, centre: Parameters) -> "Model":
         """The model of the residuals from `centre`. Their cross-products lose no digits to the mean."""
         return replace(self, outcome=self.outcome - centre.means(self.x, self.z))
 
 
 def require_estimable(model: Model) -> None:
-    seen = model.seen
+    seen, common = model.seen, compact(model.z)
     within = np.zeros((model.z.shape[1],) * 2)
     for visit, rows in enumerate(seen.T):
-        x, z = model.x[rows], model.z[rows]
-        xx, xz = x.T @ x, x.T @ z
+        x, z = model.x[rows], common[rows]
+        xx, xz = x.T @ x, (z.T @ x).T
         for term in np.flatnonzero(redundant_terms(xx, REDUNDANT * len(seen))).tolist():
             raise Unfit("too few outcomes are observed to estimate an effect", visits=(visit,), term=term)
-        within += z.T @ z - xz.T @ np.linalg.solve(xx, xz)
+        within += in_full(z.T @ z) - xz.T @ np.linalg.solve(xx, xz)
     for term in np.flatnonzero(redundant_terms(within, REDUNDANT * len(seen))).tolist():
         raise Unfit("too few outcomes are observed to estimate an effect", term=model.x.shape[1] + term)
 

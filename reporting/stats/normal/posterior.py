@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -72,19 +73,20 @@ def _draw(
             coefficients, np.multiply.outer(variance_ratios, estimate.covariances)
         )
 
+    assessed = partial(assess, chains=CHAINS, layout=layout, average_z=fit.residuals.average_z)
     if sampler.exact:
         batches = [sampler.step(starts([1] * min(500, count - done)), rng) for done in range(0, count, 500)]
         return fit.restored(Parameters.joined(batches)), None
 
     settled = _run(sampler, starts(np.geomspace(1 / 4, 4, CHAINS).tolist()), 1, BURN_IN, rng)
     draws = _run(sampler, settled, PILOT, 1, rng)
-    first_thinning = thinning = min(_thinning_needed(assess(draws, CHAINS, layout)), MAX_THINNING // 4)
+    first_thinning = thinning = min(_thinning_needed(assessed(draws)), MAX_THINNING // 4)
     # A slow chain also needs longer to leave its start.
     draws = _run(sampler, draws, 1, 2 * thinning, rng)
     burn_in, length = BURN_IN + PILOT + 2 * thinning, max(LEAST_DRAWS, math.ceil(count / CHAINS))
     while True:
         draws = _run(sampler, draws, length, thinning, rng)
-        mixing = assess(draws, CHAINS, layout)
+        mixing = assessed(draws)
         if all(group.good for group in mixing):
             chains = Chains(CHAINS, burn_in, thinning, thinning > first_thinning, prior_subject, mixing)
             return fit.restored(draws[:count]), chains

@@ -10,8 +10,11 @@ The prior is flat on the coefficients, and Jeffreys's on each covariance: |covar
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg.blas import dtrsv
+from scipy.linalg.lapack import dpotrf
 
 from reporting.stats.arrays import Floats, Ints
+from reporting.stats.inverses import inverse_roots
 from reporting.stats.normal.gaps import Gaps
 from reporting.stats.normal.layout import Layout
 from reporting.stats.normal.model import Model, Parameters, Unfit
@@ -40,7 +43,9 @@ class Sampler:
         counts, xx, xz, zz, self._yx, self._yy = (_from_each_visit(each, axis=1) for each in sums)
         self._whiten = np.linalg.inv(np.linalg.cholesky(xx))
         self._xz = self._whiten @ xz
-        self._zz = zz - self._xz.mT @ self._xz
+        # Sites share no subject, so most of z'z is zero until x is taken out of it.
+        self._pairs = np.nonzero(zz.any(axis=(0, 1)))
+        self._held_zz, self._zz = zz[:, :, *self._pairs], zz - self._xz.mT @ self._xz
         self._df = counts - self._terms - np.arange(model.visits)[::-1]
         if prior_subject is not None:
             self._df += 1
@@ -57,7 +62,7 @@ class Sampler:
         """Draw the gaps, then the common coefficients given the covariances alone, then all the rest."""
         state = _reordered(state, self._order)
         # Row j turns a subject's residuals into visit j's standardised innovation.
-        innovations = np.linalg.inv(np.linalg.cholesky(state.covariances))
+        innovations = inverse_roots(state.covariances)
         yx, yy = (np.broadcast_to(sums, (len(innovations), *sums.shape)) for sums in (self._yx, self._yy))
         common, drawn = state.common, np.empty(0)
         if self._gaps:
@@ -91,10 +96,8 @@ class Sampler:
         moments = np.tensordot(by_last, self._yz, 3) - np.tensordot(np.matvec(xy, weights), self._xz, 3)
         if self._gaps:
             moments += self._gaps.with_z(gaps, by_last)
-        # Reversed, the lower factor is an upper one too.
-        upper = np.linalg.cholesky(np.tensordot(loadings**2, self._zz, 2)).mT
-        whitened = _solve_upper(upper.mT[:, ::-1, ::-1], moments[:, ::-1])[:, ::-1]
-        return _solve_upper(upper, whitened + rng.standard_normal(moments.shape))
+        precisions, noise = np.tensordot(loadings**2, self._zz, 2), rng.standard_normal(moments.shape)
+        return np.array(list(map(_normal_draw, precisions, moments, noise)))
 
     def _take_out(self, common: Floats, gaps: Floats, xy: Floats, scatter: Floats) -> None:
         """Takes the common terms out of every visit's outcome, in `xy` and `scatter`."""
@@ -102,7 +105,9 @@ class Sampler:
         if self._gaps:
             on_y += self._gaps.with_shared(gaps, common)
         on_x = np.tensordot(common, self._xz, (1, 3))
-        squares = np.moveaxis(np.vecdot(common @ self._zz, common), -1, 0)
+        first, second = self._pairs
+        squares = np.tensordot(common[:, first] * common[:, second], self._held_zz, (1, 2))
+        squares -= np.vecdot(on_x, on_x)
         half = _from_each_visit(on_y) - np.vecmat(on_x, xy) - squares[..., None] / 2
         scatter -= half[..., None] + half[..., None, :]
         xy -= on_x[..., None]
@@ -114,6 +119,14 @@ def _sums(group: Model) -> list[Floats]:
     ending = follow_up(group.seen) - 1 == np.arange(group.visits)[:, None]
     pairs = [(x, x), (x, z), (z, z), (y, x), (y, y), (y, z)]
     return [ending.sum(axis=1), *(np.array([a[rows].T @ b[rows] for rows in ending]) for a, b in pairs)]
+
+
+def _normal_draw(precision: Floats, canonical: Floats, noise: Floats) -> Floats:
+    """With mean `inverse(precision) @ canonical`. Overwrites `precision`."""
+    root, failed = dpotrf(precision.T, lower=True, clean=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("Matrix is not positive definite")
+    return np.asarray(dtrsv(root, dtrsv(root, canonical, lower=True) + noise, lower=True, trans=True))
 
 
 def _solve_upper(upper: Floats, values: Floats) -> Floats:

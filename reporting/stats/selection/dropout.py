@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats, Ints
-from reporting.stats.rank import independent_columns
+from reporting.stats.rank import independent_terms
 from reporting.stats.selection.cells import CellDesign
 from reporting.stats.selection.outcomes import Outcomes
+from reporting.stats.sparse import compact
 from reporting.stats.visits import leaving
 
 
@@ -30,7 +31,7 @@ def dropout_model(outcomes: Outcomes, terms: Sequence[Floats]) -> Dropout:
     varying = np.stack([np.zeros(seen.T.shape), np.ones(seen.T.shape)], axis=1)
     for visit in range(visits - 1):
         varying[visit + 1, 0] = np.where(seen[:, visit], outcomes.values[:, visit], varying[visit, 0])
-    design = CellDesign(varying, np.column_stack([np.empty((subjects, 0)), *terms]))
+    design = CellDesign(varying, compact(np.column_stack([np.empty((subjects, 0)), *terms])))
 
     leaves = leaving(seen)
     at_risk = (leaves | seen) & leaves.any(axis=0)
@@ -59,10 +60,7 @@ def _undecided(cells: Bools, leaves: Bools, groupings: Sequence[Ints]) -> Bools:
 
 
 def _estimable(design: CellDesign, cells: Bools) -> Bools:
-    subject, visit = np.nonzero(cells)
-    columns = [
-        design.varying[visit, :1, subject],
-        visit[:, None] == np.arange(cells.shape[1]),
-        design.shared[subject],
-    ]
-    return independent_columns(np.concatenate(columns, axis=1))
+    visits, slots = cells.shape[1], np.eye(design.size)
+    # The last observed outcome has one coefficient for all visits.
+    ties = np.vstack([slots[: 2 * visits : 2].sum(axis=0), slots[1 : 2 * visits : 2], slots[2 * visits :]])
+    return independent_terms(ties @ design.cross(cells.astype(float), design) @ ties.T)

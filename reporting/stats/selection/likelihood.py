@@ -16,6 +16,7 @@ from reporting.stats.selection.cells import CellDesign
 from reporting.stats.selection.dropout import Dropout
 from reporting.stats.selection.outcomes import NormalPoint, Outcomes
 from reporting.stats.selection.probit import leaving_curved, leaving_linear, log_probit
+from reporting.stats.sparse import weighted_cross
 
 
 @dataclass(frozen=True)
@@ -196,29 +197,29 @@ class SelectionPoint:
         return gradient
 
     def _add_leavers(self, hessian: Floats) -> None:
-        model, outcomes, leavers, contrast = self.model, self.model.outcomes, self.leavers, self.contrast
+        """Those on whom gamma acts, in all but the dropout model's own block."""
+        model, outcomes = self.model, self.model.outcomes
+        own = np.flatnonzero(model.acts[model.dropout.leaves])
+        leavers, contrast, unseen = self.leavers[own], self.contrast[own], self.unseen[own]
         _, sigma, slopes, quadratics, observed_terms = model.slots
-        by_mean = [
-            outcomes.design.rows(leavers, contrast if model.swept is None else contrast - self.unseen),
-            outcomes.pairs(contrast, self.normal.score[leavers]),
-        ]
-        by_slope = model.slope_design.rows(leavers, self.unseen)
-        # The derivatives of the arguments of `leaving`, in their order.
+        by_mean = outcomes.design.rows(leavers, contrast if model.swept is None else contrast - unseen, 0)
+        # The derivatives of the arguments of `leaving`, in their order, each as blocks of slots.
         jacobians = [
-            (observed_terms, model.dropout.design.rows(leavers, self.unseen)),
-            (slice(outcomes.size), np.concatenate(by_mean, axis=1)),
-            (sigma, outcomes.pairs(contrast, contrast)),
-            (slopes, by_slope),
-            (quadratics, by_slope),
+            model.dropout.design.rows(leavers, unseen, observed_terms.start),
+            [*by_mean, (sigma, outcomes.pairs(contrast, self.normal.score[leavers]))],
+            [(sigma, outcomes.pairs(contrast, contrast))],
+            [(slopes, unseen)],
+            [(quadratics, unseen)],
         ][: 3 + model.degree]
-        for i, j in combinations_with_replacement(range(len(jacobians)), 2):
-            (rows, left), (columns, right) = jacobians[i], jacobians[j]
-            weights = self.leaving.second[i, j]
-            # Where gamma does not act, the chance of leaving has nothing to do with the outcome model.
-            own = slice(None) if weights.all() else weights != 0
-            _add(hessian, rows, columns, left[own].T @ (right[own] * weights[own, None]), i != j)
+        blocks = [(argument, *block) for argument, each in enumerate(jacobians) for block in each]
+        second = self.leaving.second[..., own]
+        for first, other in combinations_with_replacement(blocks, 2):
+            (i, rows, left), (j, columns, right) = first, other
+            if j:
+                _add(hessian, rows, columns, weighted_cross(left, second[i, j], right), first is not other)
 
     def _add_stayers(self, hessian: Floats) -> None:
+        """And the leavers in the dropout model's own block."""
         model = self.model
         coefficients, _, slopes, quadratics, observed_terms = model.slots
         second = self._by_cell(self.staying[2])
@@ -235,6 +236,8 @@ class SelectionPoint:
             weights = second * left[2] * right[2]
             if left[0] is slopes and right[0] is coefficients:
                 weights += self._by_cell(self.staying[1])
+            if left is right and left[0] is observed_terms:
+                weights[model.dropout.leaves] = self.leaving.second[0, 0]
             _add(hessian, left[0], right[0], left[1].cross(weights, right[1]), left is not right)
 
 

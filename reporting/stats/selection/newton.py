@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.stats.arrays import Bools, Floats
+from reporting.stats.inverses import inverted
 from reporting.stats.selection.likelihood import SelectionModel, SelectionPoint
 
 MOST_STEPS = 80
@@ -107,7 +108,7 @@ def _inverse(information: Floats) -> tuple[Floats, bool]:
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(scaled)
         return (vectors / np.maximum(np.abs(values), _LEAST_CURVATURE)) @ vectors.T / scales, False
-    return np.linalg.inv(scaled) / scales, True
+    return inverted(scaled).inverse / scales, True
 
 
 def _line_search(point: SelectionPoint, step: Floats) -> SelectionPoint | None:

@@ -13,6 +13,7 @@ from reporting.stats.normal.cross_products import CrossProducts
 from reporting.stats.normal.likelihood import entry_basis
 from reporting.stats.normal.model import Model
 from reporting.stats.selection.cells import CellDesign
+from reporting.stats.sparse import compact, scattered
 
 
 class Outcomes:
@@ -21,14 +22,16 @@ class Outcomes:
     def __init__(self, model: Model) -> None:
         self.model, self.visits, self.seen = model, model.visits, model.seen
         self.values = np.nan_to_num(model.outcome)
-        self.design = CellDesign(np.broadcast_to(model.x.T.copy(), (self.visits, *model.x.T.shape)), model.z)
+        self.design = CellDesign(
+            np.broadcast_to(model.x.T.copy(), (self.visits, *model.x.T.shape)), compact(model.z)
+        )
         # (visits², entries): from the lower triangle of Σ to the whole of it.
         self.unfold = entry_basis(self.visits).reshape(-1, self.visits**2).T
+        self._lower = np.tril_indices(self.visits)
         self.size = self.design.size + self.unfold.shape[1]
 
         self.products = CrossProducts.by_pattern(model)
         self.groups = [rows for rows in group_rows(self.seen) if self.seen[rows[0]].any()]
-        self.columns = [np.concatenate([model.x[rows], model.z[rows]], axis=1) for rows in self.groups]
         # Subjects with no outcome point past the last pattern.
         self.pattern = np.full(len(self.seen), len(self.groups))
         for position, rows in enumerate(self.groups):
@@ -39,7 +42,12 @@ class Outcomes:
 
     def pairs(self, left: Floats, right: Floats) -> Floats:
         """(rows, entries): the derivative of left' Σ right, for each row of the two."""
-        return (left[:, :, None] * right[:, None]).reshape(len(left), self.visits**2) @ self.unfold
+        rows, columns = self._lower
+        left, right = left.T.copy(), right.T.copy()
+        sums = left[rows] * right[columns]
+        sums += left[columns] * right[rows]
+        sums[rows == columns] /= 2
+        return np.ascontiguousarray(sums.T)
 
 
 class NormalPoint:
@@ -50,18 +58,19 @@ class NormalPoint:
         self.mean = outcomes.design.predict(parameters[: outcomes.design.size])
         self.covariance = outcomes.covariance(parameters)
         np.linalg.cholesky(self.covariance)
-        self._precisions, padded = outcomes.products.precisions(self.covariance)
+        self._precisions, volumes = outcomes.products.precisions(self.covariance)
         self._padded_precisions = np.concatenate([self._precisions, np.zeros_like(self._precisions[:1])])
         residual = outcomes.values - self.mean
         self.score = self.solve(outcomes.pattern, residual)
-        volume = outcomes.products.count @ np.linalg.slogdet(padded).logabsdet
+        volume = outcomes.products.count @ volumes
         self.value = (
             -float(outcomes.seen.sum() * np.log(2 * np.pi) + volume + np.vdot(self.score, residual)) / 2
         )
 
     def solve(self, patterns: Ints, rows: Floats) -> Floats:
         """Each row times the inverse of its pattern's block of Σ; zero at the missing visits."""
-        return np.asarray(np.einsum("iab,ib->ia", self._padded_precisions[patterns], rows))
+        by_pattern = scattered(rows, patterns, len(self._padded_precisions))
+        return np.asarray(by_pattern @ self._padded_precisions.reshape(-1, self.outcomes.visits))
 
     def gradient(self, score: Floats, from_dropout: Floats) -> Floats:
         """`score` includes dropout's share, and `from_dropout` is added to the sum of its outer products."""
@@ -72,15 +81,19 @@ class NormalPoint:
     def hessian(self, score: Floats, from_dropout: Floats) -> Floats:
         """The same, with `from_dropout` by pattern. An unseen outcome's moments curve like the density."""
         outcomes, visits, unfold = self.outcomes, self.outcomes.visits, self.outcomes.unfold
-        precisions, width = self._precisions, self.outcomes.model.x.shape[1]
-        scores = [score[rows] for rows in outcomes.groups]
-        spread = np.array([block.T @ block for block in scores]) + from_dropout
+        precisions, scores = self._precisions, scattered(score, outcomes.pattern, len(self._precisions) + 1).T
+
+        def with_scores(columns: Floats) -> Floats:
+            """(patterns, visits, columns)"""
+            return np.asarray(scores @ columns).reshape(len(precisions) + 1, visits, -1)[:-1]
+
+        spread = with_scores(score) + from_dropout
         spread -= outcomes.products.count[:, None, None] * precisions / 2
         sigma_sigma = np.tensordot(precisions, spread, (0, 0)).swapaxes(1, 2).reshape(visits**2, -1)
 
-        sums = np.array([columns.T @ block for columns, block in zip(outcomes.columns, scores, strict=True)])
-        by_visit = np.tensordot(precisions, sums[:, :width], (0, 0)).swapaxes(1, 2)
-        common = np.tensordot(sums[:, width:], precisions.sum(axis=2), (0, 0))
+        by_visit = np.tensordot(precisions, with_scores(outcomes.model.x).mT, (0, 0)).swapaxes(1, 2)
+        totals = self._padded_precisions.sum(axis=2)[outcomes.pattern]
+        common = outcomes.design.shared.T @ np.einsum("ia,ib->iab", score, totals).reshape(len(score), -1)
         beta_sigma = np.concatenate([part.reshape(-1, visits**2) for part in (by_visit, common)]) @ unfold
         top = np.concatenate([outcomes.products.weighted_design(precisions), beta_sigma], axis=1)
         return -np.concatenate([top, np.concatenate([beta_sigma.T, unfold.T @ sigma_sigma @ unfold], axis=1)])

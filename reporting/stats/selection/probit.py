@@ -25,7 +25,8 @@ class LogChance:
 
 def log_probit(x: Floats) -> tuple[Floats, Floats, Floats]:
     """log Φ(x) and its first and second derivatives."""
-    value = log_ndtr(x)
+    # The plain logarithm is quicker, and as good until the chance underflows.
+    value = np.log(ndtr(x)) if x.min(initial=0) > -30 else log_ndtr(x)
     first = np.exp(-(x**2) / 2 - _LOG_ROOT_TWO_PI - value)
     return value, first, -first * (x + first)
 

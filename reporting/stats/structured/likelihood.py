@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reporting.stats.arrays import Floats, Ints
+from reporting.stats.inverses import inverted
 from reporting.stats.normal.cross_products import CrossProducts
 
 SUMS = {"count": 1, "xx": 3, "xz": 3, "zz": 3, "xy": 3, "zy": 3, "yy": 3}  # their axes in a single fit
@@ -33,13 +34,13 @@ class GlsFits:
 
     def __init__(self, data: Data, covariances: Floats) -> None:
         self._groups, self.covariances = data.groups, covariances
-        inverted = [group.precisions(covariances[:, k]) for k, group in enumerate(data.groups)]
-        self.precisions, self._padded = zip(*inverted, strict=True)
+        by_pattern = [group.precisions(covariances[:, k]) for k, group in enumerate(data.groups)]
+        self.precisions, self._volumes = zip(*by_pattern, strict=True)
         self._weighted = list(zip(data.groups, self.precisions, strict=True))
         information = np.sum([group.weighted_design(weights) for group, weights in self._weighted], axis=0)
-        self._information = information + data.ridge * np.eye(information.shape[-1])
+        information += data.ridge * np.eye(information.shape[-1])
         self._moments = np.sum([group.weighted_outcome(weights) for group, weights in self._weighted], axis=0)
-        self.coefficient_covariance = np.linalg.inv(self._information)
+        self.coefficient_covariance, self._volume = inverted(information)
         self.coefficients = (self.coefficient_covariance @ self._moments[..., None])[..., 0]
 
     def split(self, coefficients: Floats) -> tuple[Floats, Floats]:
@@ -61,9 +62,9 @@ class GlsFits:
     @cached_property
     def log_likelihood(self) -> Floats:
         """(fits,)"""
-        total = np.linalg.slogdet(self._information)[1] - (self._moments * self.coefficients).sum(axis=-1)
-        for (group, precision), padded in zip(self._weighted, self._padded, strict=True):
-            volume = np.linalg.slogdet(padded)[1] + group.seen.sum(axis=-1) * np.log(2 * np.pi)
+        total = self._volume - (self._moments * self.coefficients).sum(axis=-1)
+        for (group, precision), volumes in zip(self._weighted, self._volumes, strict=True):
+            volume = volumes + group.seen.sum(axis=-1) * np.log(2 * np.pi)
             total += (group.count * volume + (precision * group.yy).sum(axis=(-2, -1))).sum(axis=-1)
         return np.asarray((self.coefficients.shape[-1] * np.log(2 * np.pi) - total) / 2)
 

@@ -16,7 +16,7 @@ from reporting.trial.model import Variable
 @dataclass(frozen=True)
 class TrialModel:
     """x starts with the intercept and arm k's indicator in column k. The other columns of x and z are the
-    variables', centred and made orthogonal, so the intercept is the control's mean over all subjects."""
+    variables', centred and made orthogonal, except the indicators in z, whose zeros save work."""
 
     model: Model
     layout: Layout
@@ -69,10 +69,12 @@ def trial_model(
     design = trial.design(*by_visit, *common)
     # Cross-products square the condition number, so closely related covariates are pulled apart first.
     orthogonal, triangle = np.linalg.qr(design[:, arms:])
-    stretch = np.diag(triangle) / np.sqrt(len(design))
-    design[:, arms:] = orthogonal * np.sign(stretch) * np.sqrt(len(design))
-
     spreads = [(variable, sd) for variable in by_visit + common for sd in variable.columns.std(axis=0)]
+    indicator = np.array([bool(each.levels) and not (each.by_visit or all_in_x) for each, _ in spreads], bool)
+    stretch = np.where(indicator, 1, np.diag(triangle) / np.sqrt(len(design)))
+    uncentred = design[:, arms:] - design[:, arms:].min(axis=0)
+    design[:, arms:] = np.where(indicator, uncentred, orthogonal * np.sign(stretch) * np.sqrt(len(design)))
+
     names = [variable.name for variable, _ in spreads]
     sizes = {variable.name: variable.columns.shape[1] for variable in by_visit}
     layout = Layout(arms, sum(sizes.values()), own_slopes, sum(sizes[name] for name in crossed))

@@ -44,6 +44,10 @@ def selection(trial: Trial, analysis: Continuous) -> Frames:
     terms += [("covariate", variable) for variable in trial.covariates]
     terms += [("predictor", variable) for variable in trial.predictors]
     blocks = [trial.design(variable)[:, len(trial.arms) :] for _, variable in terms]
+    # Indicators keep their zeros, which save work.
+    blocks = [
+        each - each.min(axis=0) if v.levels else each for each, (_, v) in zip(blocks, terms, strict=True)
+    ]
     # The MAR fit of each model on the way from the focused one to the diffuse one.
     path = [fit_mar(data, blocks[:count]) for count in range(len(blocks) + 1)]
     mar = path[-1]

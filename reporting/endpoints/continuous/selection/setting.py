@@ -42,9 +42,9 @@ class Setting:
 
     def _combined(self, fit: Maximum, picks: Floats) -> tuple[Floats, Floats]:
         """With their standard errors. `picks` weights the control's mean, then each other arm's effect."""
-        visits = np.array(self.place.visits)
-        at = (visits[:, None] * self.data.outcomes.model.x.shape[1] + np.arange(picks.shape[1])).ravel()
-        weights = self.data.scale * np.tile(picks, len(visits)) / len(visits)
+        weights = self.data.scale * self.data.outcomes.model.mean_weights(picks, self.place.shares)
+        at = np.flatnonzero(weights.any(axis=0))
+        weights = weights[:, at]
         with np.errstate(invalid="ignore"):  # a fit on the boundary has no usable covariance
             errors = np.sqrt((weights @ fit.covariance[np.ix_(at, at)] * weights).sum(axis=1))
         return weights @ fit.parameters[at], errors
