@@ -27,7 +27,7 @@ def to_pdf(html: str, fonts: Sequence[Path] = ()) -> bytes:
     with only_these_fonts(fonts), _collector_paused(), _complaints() as complaints:
         typeset = _typeset(html)
     _raise_for(complaints)
-    with pikepdf.open(io.BytesIO(typeset)) as pdf:
+    with pikepdf.open(_compressed(typeset)) as pdf:
         _name_fonts_as_whole(pdf)
         _forbid_smoothing(pdf)
         _link_as_documents(pdf)
@@ -40,6 +40,14 @@ def to_pdf(html: str, fonts: Sequence[Path] = ()) -> bytes:
             object_stream_mode=pikepdf.ObjectStreamMode.generate,
         )
     return saved.getvalue()
+
+
+def _compressed(typeset: bytes) -> io.BytesIO:
+    """A linearised file is written in three passes, each of which would compress the fonts again."""
+    saved = io.BytesIO()
+    with pikepdf.open(io.BytesIO(typeset)) as pdf:
+        pdf.save(saved, deterministic_id=True)
+    return saved
 
 
 def load_typesetter() -> None:
