@@ -11,7 +11,7 @@ if workflow.is_main_process and not workflow.output_settings.dryrun:
     start_fork_server()
 
 from reporting.steps.session import Session
-from reporting.steps.stages import PARTS
+from reporting.steps.stages import HALVES, PARTS
 
 session = Session(workflow, config)
 
@@ -26,6 +26,7 @@ wildcard_constraints:
     numbers="[0-9a-f]+",
     wording="[0-9a-f]+",
     part="|".join(PARTS),
+    half="|".join(HALVES),
 
 
 rule all:

@@ -17,8 +17,9 @@ def appendix_of(plan: Plan, name: str, tables: Tables, figures: Path | None = No
     return endpoint_of(plan.analyses[name]).appendix(plan, name, tables, sheets)
 
 
-def draw_figures(plan: Plan, name: str, tables: Tables, folder: Path) -> None:
+def draw_figures(plan: Plan, name: str, tables: Tables, folder: Path, which: slice) -> None:
     from reporting.figures.catalogue import SHARED, draw  # matplotlib is slow to import
 
     appendix = appendix_of(plan, name, tables)
-    draw({**SHARED, **endpoint_of(appendix.analysis).drawings}, appendix.tables, appendix.terms, folder)
+    drawings = [*{**SHARED, **endpoint_of(appendix.analysis).drawings}.items()]
+    draw(dict(drawings[which]), appendix.tables, appendix.terms, folder)

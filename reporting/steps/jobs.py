@@ -61,14 +61,14 @@ def tabulate(job: Job) -> None:
 
 
 def draw(job: Job) -> None:
-    stages.draw(job.run.plan, job.name, Tables(*job.inputs), job.draft)
+    stages.draw(job.run.plan, job.name, Tables(*job.inputs), job.draft, stages.HALVES[job.output.name])
 
 
 def report(job: Job) -> None:
     """Assembles the analysis's whole folder. The appendix reads the very files that are published."""
-    drawn, *parts = job.inputs
-    join_tables(parts, job.draft / "tables")
-    work.copy_files(drawn, job.draft / "figures")
+    join_tables([folder for folder in job.inputs if folder.name in stages.PARTS], job.draft / "tables")
+    for drawn in (folder for folder in job.inputs if folder.name in stages.HALVES):
+        work.copy_files(drawn, job.draft / "figures")
     write_appendix(job.draft, job.run.plan, job.name, job.run.provenance[job.name])
     for font in job.run.plan.report.fonts:
         job.run.require_as_hashed(font)
@@ -116,7 +116,7 @@ def main(work_folder: str, step: str, name: str, made: str, *inputs: str) -> int
     try:
         run_step(work.load(folder / work.RUN), step, name, target, list(map(Path, inputs)))
     except Exception as error:
-        task = target.name if step == "tabulate" else step
+        task = target.name if step in ("tabulate", "draw") else step
         log = (folder / name if step == "publish" else target.parent) / f"{task}.log"
         problems = _problems(error, task, target, log)
         with suppress(OSError):  # the disk may be full

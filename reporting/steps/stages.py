@@ -78,10 +78,14 @@ PARTS: dict[str, Callable[[Plan, str, Any], Frames]] = {
 }
 
 
-def draw(plan: Plan, name: str, tables: Tables, folder: Path) -> None:
+# Of the list of figures. They share nothing, so two cores can draw them.
+HALVES = {"draw-odd": slice(0, None, 2), "draw-even": slice(1, None, 2)}
+
+
+def draw(plan: Plan, name: str, tables: Tables, folder: Path, which: slice = slice(None)) -> None:
     from reporting.endpoints.presentation import draw_figures
 
-    draw_figures(plan, name, tables, folder)
+    draw_figures(plan, name, tables, folder, which)
 
 
 def appendix(plan: Plan, name: str, folder: Path) -> "AnyAppendix":

@@ -1,11 +1,11 @@
 rule draw:
-    """Draw the figures."""
+    """Draw half of the figures. The halves run side by side."""
     input:
         [NUMBERS / part for part in PARTS],
     output:
-        directory(WORDING / "figures"),
+        directory(WORDING / "{half}"),
     log:
-        WORDING / "draw.log",
+        WORDING / "{half}.log",
     params:
         job=session.command,
     priority: 4
@@ -23,7 +23,7 @@ rule draw:
 rule report:
     """Write the appendix in each format, and its manifest."""
     input:
-        WORDING / "figures",
+        [WORDING / half for half in HALVES],
         [NUMBERS / part for part in PARTS],
     output:
         directory(WORDING / "appendix"),
