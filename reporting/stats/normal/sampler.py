@@ -44,8 +44,8 @@ class Sampler:
         self._whiten = np.linalg.inv(np.linalg.cholesky(xx))
         self._xz = self._whiten @ xz
         # Sites share no subject, so most of z'z is zero until x is taken out of it.
-        self._pairs = np.nonzero(zz.any(axis=(0, 1)))
-        self._held_zz, self._zz = zz[:, :, *self._pairs], zz - self._xz.mT @ self._xz
+        self._pairs = first, second = np.nonzero(zz.any(axis=(0, 1)))
+        self._held_zz, self._zz = zz[..., first, second], zz - self._xz.mT @ self._xz
         self._df = counts - self._terms - np.arange(model.visits)[::-1]
         if prior_subject is not None:
             self._df += 1
