@@ -13,7 +13,7 @@ from reporting.stats.inference import Estimate, stacked
 from reporting.stats.shifts import ShiftedFits
 from reporting.stats.structured.completed import CompletedFits, MmrmEffect
 from reporting.stats.structured.sketch import Refined, Sketch
-from reporting.stats.tipping import ShiftedEffect
+from reporting.stats.tipping import Rough, ShiftedEffect
 
 
 class Sketches(NamedTuple):
@@ -23,6 +23,7 @@ class Sketches(NamedTuple):
     for_tables: ShiftedEffect
     for_roots: ShiftedEffect
     for_drawing: ShiftedEffect
+    for_interval: Rough | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Analysed:
         if not isinstance(exact, MmrmEffect) or self.ancova.pooling != "rubin":
             return Sketches(exact, exact, exact, exact)
         sketch = Sketch(exact, self.ancova.effect(arm, shifts))
-        return Sketches(exact, Refined(sketch, test, with_steps=True), Refined(sketch, test), sketch)
+        return Sketches(exact, Refined(sketch, test, with_steps=True), Refined(sketch, test), sketch, sketch.at)
 
     def mean(self, arm: int, shifts: Sequence[int] = ()) -> ShiftedEffect:
         if self.mmrm is None:

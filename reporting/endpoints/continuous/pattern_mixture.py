@@ -45,9 +45,8 @@ def pattern_mixture(analyser: Analyser, sds: Spread) -> Frames:
         for direction, sweep in enumerate(("d", "d_slope")):
             point = TippingPoint("no_missing")
             if patterns[missing, direction * arm].any():
-                point = tipping_point(
-                    effect.for_roots, np.eye(2)[direction], test, search, analysis.delta.estimate_change
-                )
+                along, change = np.eye(2)[direction], analysis.delta.estimate_change
+                point = tipping_point(effect.for_roots, along, test, search, change, effect.for_interval)
             parts.append({"tipping_points": tipping_frame(point, sweep=sweep, strategy="mar", arm=name)})
         if missing.any():
             tabulated = effect.for_roots if options.d == options.d_slope == TENTHS else effect.exact

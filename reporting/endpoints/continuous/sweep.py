@@ -141,6 +141,7 @@ def _sweep(analyser: Analyser, tested: dict[str, Analysed], sds: Spread) -> Fram
             lambda _: bounded,
             lambda _: tabulated,
             each.for_drawing,
+            each.for_interval,
         )
 
     comparisons = [comparison(strategy, arm) for strategy in tested for arm in range(1, len(trial.arms))]

@@ -77,16 +77,19 @@ class CrossProducts:
         xx = xx.swapaxes(-2, -3).reshape(*lead, size, size)
         if not common:
             return xx
-        totals = weights.sum(axis=-1)
+        totals = _row_sums(weights)
         xz = _product(totals.mT, _flat(self.xz)).reshape(*lead, size, common)
         (held, entries), zz = self._held_zz, np.zeros((*lead, 1, common**2))
-        zz[..., held] = _product(totals.sum(axis=-1)[..., None, :], entries)
-        return np.block([[xx, xz], [xz.mT, zz.reshape(*lead, common, common)]])
+        zz[..., held] = _product(_row_sums(totals)[..., None, :], entries)
+        whole = np.empty((*lead, size + common, size + common))
+        whole[..., :size, :size], whole[..., size:, size:] = xx, zz.reshape(*lead, common, common)
+        whole[..., :size, size:], whole[..., size:, :size] = xz, xz.mT
+        return whole
 
     def weighted_outcome(self, weights: Floats) -> Floats:
         """The sum of X' A y."""
-        by_visit = (weights @ self.xy.mT).sum(axis=-3)
-        common = (self.zy @ weights.sum(axis=-1, keepdims=True)).sum(axis=(-3, -1))
+        by_visit = np.einsum("...pat->...at", weights @ self.xy.mT)
+        common = np.einsum("...pta,...pa->...t", self.zy, _row_sums(weights))
         return np.concatenate([_flat(by_visit), common], axis=-1)
 
     def spread(self, matrix: Floats) -> Floats:
@@ -112,6 +115,11 @@ class CrossProducts:
 
 def _pairs(x: Floats, z: Floats, y: Floats) -> list[tuple[Floats, Floats]]:
     return [(x, x), (x, z), (z, z), (x, y), (z, y), (y, y)]
+
+
+def _row_sums(matrices: Floats) -> Floats:
+    """Several times quicker than `sum`, on short rows."""
+    return np.asarray(np.einsum("...a->...", matrices))
 
 
 def _flat(matrices: Floats) -> Floats:

@@ -104,6 +104,7 @@ class CompletedFits:
         self._origin = np.nanmean(layout.outcome, axis=0)
         self._arms = [_Arm(layout, arm) for arm in range(layout.arm.max() + 1)]
         self._kept: list[_Batch] = []  # the sandwich needs each subject's residuals
+        self._last: tuple[Floats, Floats, GlsFits] | None = None
         parts, size = [], BATCH_VALUES // (layout.outcome.size * (1 + layout.patterns.shape[1]))
         for filled, weights in imputed:
             for rows in batches(len(filled), size):
@@ -128,7 +129,7 @@ class CompletedFits:
         """Those of the first imputations alone."""
         few = copy(self)
         few._sums = [[*(each[:, :count] for each in sums[:3]), sums[3][:, :, :count]] for sums in self._sums]
-        few._kept, left = [], count
+        few._kept, few._last, left = [], None, count
         for batch in self._kept:
             if left > 0:
                 few._kept.append(_Batch(batch.filled[:left], batch.weights[:left]))
@@ -138,13 +139,10 @@ class CompletedFits:
     def analyse(self, targets: Targets, cells: Floats) -> Replicates:
         """(targets, each cell's replicates in turn). A cell has a value for every shift. Raises `Unfit`."""
         u = np.column_stack([np.ones(len(cells)), cells])
-        means, products = [], []
-        for arm, (*linear, quadratic) in zip(self._arms, self._sums, strict=True):
-            mean, xy, zy = (np.concatenate(np.tensordot(u, sums, 1)) for sums in linear)
-            yy = np.concatenate(np.tensordot(u[:, :, None] * u[:, None], quadratic, 2))
-            means.append(mean + self._origin)
-            products.append(arm.products(xy, zy, yy))
-        fitted = fit_complete_data(products, self.layout.structure, by_arm=self.layout.by_arm)
+        # Every visit's effects and means are asked for in turn, of the same fit.
+        if self._last is None or not np.array_equal(self._last[0], u):
+            self._last = u, *self._fit(u)
+        _, means, fitted = self._last
 
         # Adjusting an arm's mean to the covariates' overall means takes these multiples of the coefficients.
         x_means, z_means = (
@@ -153,7 +151,7 @@ class CompletedFits:
         )
         on_x = (targets.visits[:, :, None] * x_means[:, None]).reshape(len(x_means), -1)
         adjustment = -np.column_stack([on_x, targets.visits.sum(axis=1)[:, None] * z_means])
-        estimates = np.einsum("ta,tv,arv->tr", targets.arms, targets.visits, np.array(means))
+        estimates = np.einsum("ta,tv,arv->tr", targets.arms, targets.visits, means)
         estimates += adjustment @ fitted.coefficients.T
         influence = adjustment @ fitted.coefficient_covariance
         if self._kept:
@@ -166,6 +164,16 @@ class CompletedFits:
             fitted.covariances,
         )
         return Replicates(estimates, of_means + (influence * adjustment).sum(axis=2).T, self.layout.df)
+
+    def _fit(self, u: Floats) -> tuple[Floats, GlsFits]:
+        """Also each arm's plain means. A row of `u` is 1, and then a cell's shifts."""
+        means, products = [], []
+        for arm, (*linear, quadratic) in zip(self._arms, self._sums, strict=True):
+            mean, xy, zy = (np.tensordot(u, sums, 1).reshape(_merged(u, sums[0])) for sums in linear)
+            yy = np.tensordot(u[:, :, None] * u[:, None], quadratic, 2).reshape(_merged(u, quadratic[0, 0]))
+            means.append(mean + self._origin)
+            products.append(arm.products(xy, zy, yy))
+        return np.array(means), fit_complete_data(products, self.layout.structure, by_arm=self.layout.by_arm)
 
     def _columns(self, batch: _Batch) -> Floats:
         """Z: (replicates, subjects, 1 + shifts, visits)"""
@@ -199,6 +207,11 @@ class CompletedFits:
                 through_mean = left @ targets.visits.T * (targets.arms[:, k] / len(arm.rows))
                 variances[rows] += ((through_mean + scores @ influence[rows].mT) ** 2).sum(axis=1)
         return variances.T
+
+
+def _merged(cells: Floats, replicates: Floats) -> tuple[int, ...]:
+    """The shape that has each cell's replicates in turn."""
+    return len(cells) * len(replicates), *replicates.shape[1:]
 
 
 @dataclass(frozen=True)
