@@ -19,7 +19,7 @@ from reporting.stats.sparse import compact
 
 @dataclass(frozen=True)
 class Cohort:
-    """Subjects with something to impute who share an arm, a strategy and, unless that is MAR, an event."""
+    """Subjects with something to impute who share an arm, a strategy and, where it matters, an event."""
 
     arm: int
     strategy: str
@@ -50,7 +50,8 @@ class MissingOutcomes:
         """Those whose distribution is not MAR's. `strategy` and `event` are by subject."""
         return self._cohorts(
             {
-                i: (strategy[i], int(event[i]))
+                # Copy reference is the same whenever the event came, so its subjects are imputed together.
+                i: (strategy[i], 0 if strategy[i] == "cr" else int(event[i]))
                 for i in self._subjects[event[self._subjects] < self._seen.shape[1]].tolist()
                 if strategy[i] != "mar" and (self._arm[i] or strategy[i] not in TOWARDS_REFERENCE)
             }
