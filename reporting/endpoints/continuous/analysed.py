@@ -49,7 +49,9 @@ class Analysed:
         if not isinstance(exact, MmrmEffect) or self.ancova.pooling != "rubin":
             return Sketches(exact, exact, exact, exact)
         sketch = Sketch(exact, self.ancova.effect(arm, shifts))
-        return Sketches(exact, Refined(sketch, test, with_steps=True), Refined(sketch, test), sketch, sketch.at)
+        return Sketches(
+            exact, Refined(sketch, test, with_steps=True), Refined(sketch, test), sketch, sketch.at
+        )
 
     def mean(self, arm: int, shifts: Sequence[int] = ()) -> ShiftedEffect:
         if self.mmrm is None:

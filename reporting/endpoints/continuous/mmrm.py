@@ -93,7 +93,7 @@ def mmrm_among(trial: Trial, analysis: Continuous, among: Bools) -> Estimate | N
 def _fit(analysis: Continuous, model: Model, arm: Ints, structure: str, by_arm: bool) -> _Fitted:
     if structure == "unstructured":
         fit = fit_reml(replace(model, group=arm if by_arm else None))
-        size, height = len(fit.curvature.information), fit.profile.log_likelihood
+        size, height = len(fit.profile.score), fit.profile.log_likelihood
         return _Fitted(partial(kenward_roger, fit), fit.parameters.covariances, size, height, fit.iterations)
     found = fit_structured(model, structure, arm * by_arm)
     size, height = found.parameters.size, found.log_likelihood

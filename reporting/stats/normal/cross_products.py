@@ -108,6 +108,13 @@ class CrossProducts:
         half = xz + zz / 2
         return np.asarray(xx + half[..., None] + half[..., None, :])
 
+    def with_residuals(self, by_visit: Floats, common: Floats) -> tuple[Floats, Floats]:
+        """`xy` and `zy` for the residuals from one fit. Only a pattern's own visits mean anything."""
+        return (
+            self.xy - self.xx @ by_visit.T - (self.xz @ common)[..., None],
+            self.zy - self.xz.mT @ by_visit.T - (self.zz @ common)[..., None],
+        )
+
     def fitted_by_outcome(self, by_visit: Floats, common: Floats) -> Floats:
         """Each pattern's sum of (X b) y'."""
         return np.asarray(by_visit[..., None, :, :] @ self.xy + common[..., None, None, :] @ self.zy)

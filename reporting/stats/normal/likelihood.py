@@ -116,6 +116,40 @@ class Profile:
             traces[own, own] += flat @ products.reshape(flat.shape[1], -1) @ flat.T
         return traces
 
+    @cached_property
+    def mixed_information(self) -> Floats:
+        """Of a single fit, between the entries and the coefficients: the sums of X' L E_a L r."""
+        blocks = []
+        for part, scaled in zip(self.parts, self.scaled_precisions, strict=True):
+            on_x, on_z = part.with_residuals(self.parameters.by_visit, self.parameters.common)
+            by_visit = np.tensordot(scaled, on_x @ scaled.mT, (0, 0))
+            common = np.tensordot(scaled.sum(axis=2), on_z @ scaled.mT, (0, 0))
+            sums = np.concatenate([by_visit.reshape(len(common), -1, len(common)), common], axis=1)
+            blocks.append(np.tensordot(self.units, sums, ((1, 2), (0, 2))))
+        return np.concatenate(blocks)
+
+    @cached_property
+    def _direct_information(self) -> Floats:
+        """The observed information, but for how the entries move the coefficients' covariance."""
+        through_fit = self.mixed_information @ self.coefficient_covariance @ self.mixed_information.T
+        return self.pair_traces(self.scatter) - self.expected_information - through_fit
+
+    @property
+    def least_information(self) -> Floats:
+        """A quick lower bound on the observed information, since tr(HEHE) <= tr(HEE) for a projection H."""
+        pairs = zip(self.parts, self.scaled_precisions, strict=True)
+        fitted = [scaled @ part.spread(self.coefficient_covariance) @ scaled.mT for part, scaled in pairs]
+        return self._direct_information - self.pair_traces(fitted) / 2
+
+    @cached_property
+    def curvature(self) -> "Curvature":
+        """Of a single fit with one part a group. It costs the cube of the coefficients for each entry."""
+        root = inverse_roots(self.information).T
+        slopes = _design_slopes(self, root)
+        flat = slopes.reshape(len(slopes), -1)
+        moves = -self.mixed_information @ self.coefficient_covariance
+        return Curvature(self._direct_information - flat @ flat.T / 2, root, slopes, moves)
+
 
 @dataclass(frozen=True)
 class Curvature:
@@ -127,24 +161,16 @@ class Curvature:
     coefficient_slopes: Floats  # (entries, coefficients): how the fitted coefficients move with each entry
 
 
-def curvature(profile: Profile) -> Curvature:
-    """`profile` has one part for each group."""
-    coefficients, visits = profile.parameters.coefficients, profile.axes.shape[-1]
-    root = inverse_roots(profile.information).T
-    rows, columns = np.tril_indices(visits)
-    size = len(profile.parts) * len(rows)
-    slopes, mixed = np.empty((size, *root.shape)), np.empty((size, len(root)))
+def _design_slopes(profile: Profile, root: Floats) -> Floats:
+    rows, columns = np.tril_indices(profile.axes.shape[-1])
+    slopes = np.empty((len(profile.parts) * len(rows), *root.shape))
     for part, scaled in zip(profile.parts, profile.scaled_precisions, strict=True):
-        own = profile.entries(part.group)
         # A few entries at a time: all at once would hold entries by patterns by visits squared.
         for entries in batches(len(rows), BATCH_VALUES // (scaled.size + root.size)):
             left, right = (scaled[:, ends[entries]].swapaxes(0, 1) for ends in (rows, columns))
             half = left[..., None] * right[..., None, :]
             half[rows[entries] == columns[entries]] /= 2
-            weights = half + half.mT
-            design = part.weighted_design(weights)
-            slopes[own][entries] = root.T @ design @ root
-            mixed[own][entries] = (part.weighted_outcome(weights) - design @ coefficients) @ root
-    flat = slopes.reshape(size, -1)
-    direct = profile.pair_traces(profile.scatter) - profile.expected_information
-    return Curvature(direct - flat @ flat.T / 2 - mixed @ mixed.T, root, slopes, -mixed @ root.T)
+            slopes[profile.entries(part.group)][entries] = (
+                root.T @ part.weighted_design(half + half.mT) @ root
+            )
+    return slopes

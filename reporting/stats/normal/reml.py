@@ -6,7 +6,7 @@ import numpy as np
 
 from reporting.stats.arrays import Floats
 from reporting.stats.normal.cross_products import CrossProducts
-from reporting.stats.normal.likelihood import Curvature, Profile, curvature
+from reporting.stats.normal.likelihood import Curvature, Profile
 from reporting.stats.normal.model import Model, Parameters, Unfit, require_estimable, require_paired_visits
 
 MAX_ITERATIONS = 200
@@ -25,8 +25,11 @@ class Fit:
     centre: Parameters
     residuals: Model
     profile: Profile
-    curvature: Curvature
     iterations: int
+
+    @property
+    def curvature(self) -> Curvature:
+        return self.profile.curvature
 
     @property
     def parameters(self) -> Parameters:
@@ -51,21 +54,28 @@ def fit_reml(model: Model, start: Floats | None = None) -> Fit:
         start = np.array([_starting_covariance(residuals[rows]) for rows in residuals.members])
     profile = Profile(residuals, parts, start)
     # Newton's step costs the cube of the coefficients for each entry, so with many it comes last.
-    near = 0.1 if len(profile.information) < 100 else TOLERANCE / 10
+    many = len(profile.information) >= 100
+    near = TOLERANCE / 10 if many else 0.1
     for iteration in range(MAX_ITERATIONS):
         step = _newton_step(profile.expected_information, profile.score)
         # Scoring is slow where the expected information is far from the observed, so Newton takes over.
         if step @ profile.score < near or iteration >= 20:
-            curved = curvature(profile)
-            step = _newton_step(curved.information, profile.score)
+            if many and _surely_a_maximum(profile):
+                return Fit(centre, residuals, profile, iteration)
+            step = _newton_step(profile.curvature.information, profile.score)
             if step @ profile.score < TOLERANCE:
-                if np.linalg.eigvalsh(curved.information)[0] < FLAT:
+                if np.linalg.eigvalsh(profile.curvature.information)[0] < FLAT:
                     raise Unfit("the observed outcomes are too few to determine its covariance")
-                return Fit(centre, residuals, profile, curved, iteration)
-            del curved  # large, where many terms differ by visit
+                return Fit(centre, residuals, profile, iteration)
         profile = _line_search(residuals, profile, step)
         _require_regular(profile.parameters.covariances, least_variance)
     raise Unfit(f"its likelihood had reached no maximum after {MAX_ITERATIONS} iterations")
+
+
+def _surely_a_maximum(profile: Profile) -> bool:
+    """Whether a lower bound on the curvature already shows it."""
+    sizes, directions = np.linalg.eigh(profile.least_information)
+    return bool(sizes[0] >= FLAT and (profile.score @ directions) ** 2 @ (1 / sizes) < TOLERANCE)
 
 
 def _require_regular(covariances: Floats, least_variance: float) -> None:
