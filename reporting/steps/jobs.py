@@ -1,6 +1,7 @@
 """A function for each rule, and how a job's failure is reported."""
 
 import logging
+import os
 import sys
 import textwrap
 import traceback
@@ -56,6 +57,8 @@ def _read_as_hashed(run: Run, path: Path, layout: Layout) -> Any:
 
 
 def tabulate(job: Job) -> None:
+    if job.output.name != "sweep":
+        os.nice(5)  # the run waits for the sweep, so that should keep a whole core
     trial = work.load(job.inputs[0] / _TRIAL)
     write_tables(stages.PARTS[job.output.name](job.run.without_prose, job.name, trial), job.draft)
 
