@@ -14,14 +14,18 @@ def unequal_arms(rng, subjects=40):
 
 
 @pytest.mark.parametrize("weight_rows", [1, 6])
-def test_robust_variances_equal_hc3_refits_at_any_shift(weight_rows, monkeypatch):
+@pytest.mark.parametrize(("subjects", "sites"), [(40, 1), (200, 41)])
+def test_robust_variances_equal_hc3_refits_at_any_shift(weight_rows, subjects, sites, monkeypatch):
     monkeypatch.setattr("reporting.stats.fitter._RESIDUALS_AT_ONCE", 70)  # five replicates, and then one
     rng = np.random.default_rng(3)
-    design, outcome = unequal_arms(rng)
+    design, outcome = unequal_arms(rng, subjects)
+    at_site = np.arange(subjects)[:, None] % sites == np.arange(1, sites)
+    design = np.column_stack([design, at_site - at_site.mean(axis=0)])
     missing = np.arange(len(outcome)) % 3 == 0
     filled, weights = rng.normal(50, 2, (6, missing.sum())), rng.uniform(size=(weight_rows, missing.sum()))
     patterns = np.column_stack([design[missing, 1], 1 - design[missing, 1]])
-    model = least_squares(design, np.eye(3), robust=True)
+    model = least_squares(design, np.eye(3, design.shape[1]), robust=True)
+    assert isinstance(model.factors.terms, np.ndarray) == (sites == 1)
     fitter = Fitter(model, np.where(missing, np.nan, outcome), patterns, "rubin")
     fitter.add(filled, weights)
     shift = np.array([-2.5, 0.7])

@@ -82,6 +82,26 @@ def test_with_every_covariate_by_visit_and_one_covariance_it_is_the_ancova(covar
     assert_allclose([found.value, found.se, found.df], [expected.value, expected.se, expected.df], rtol=1e-7)
 
 
+def test_each_shift_has_its_own_fit_however_they_are_asked_for():
+    def fresh():
+        return CompletedFits(layout(), [(FULL[GONE] + np.eye(2, GONE.sum()), np.ones((1, GONE.sum())))])
+
+    used, shifts = fresh(), np.array([[0.0], [5]])
+    for cell in (0, 1, 1, 0):
+        found, expected = (each.effect(*LAST_EFFECT, (1,)).at(shifts[[cell]]) for each in (used, fresh()))
+        assert found.value == expected.value
+    assert used.first(1).effect(*LAST_EFFECT, (1,)).replicates(shifts[0]).estimates.shape == (1,)
+
+
+@pytest.mark.parametrize("by_arm", [False, True])
+def test_too_few_subjects_for_the_visits_have_no_fit(by_arm):
+    few = np.concatenate([np.flatnonzero(arm == ARM)[:2] for arm in range(3)])
+    none = np.empty((6, 0))
+    small = Layout(ARM[few], BASE[few] - BASE[few].mean(), none, FULL[few], none, by_arm)
+    with pytest.raises(Unfit, match="singular"):
+        CompletedFits(small, [(np.empty((1, 0)), np.empty((1, 0)))]).effect(*LAST_EFFECT).unshifted()
+
+
 def test_units_do_not_matter():
     plain, scaled = (
         sandwich(
