@@ -129,13 +129,25 @@ class CountFit:
 
 
 def fit_counts(data: Counts, start: CountFit | None = None) -> CountFit:
-    """The design's first term is the intercept. `start` is one fit to similar data."""
+    """The design's first term is the intercept. `start` is one fit to other counts of the same subjects."""
     fits = len(data.events)
     if start:
-        return maximise(data, start.coefficients.repeat(fits, axis=0), start.dispersion.repeat(fits))
+        return maximise(data, *_first_step(data, start))
     coefficients = np.zeros((fits, data.design.terms))
     coefficients[:, 0] = np.log(data.events.sum(axis=1) / data.exposure.sum())
     return maximise(data, coefficients, np.full(fits, 0.5))
+
+
+def _first_step(data: Counts, start: CountFit) -> tuple[Floats, Floats]:
+    """All fits share the start's means and its information, so only their scores need a pass."""
+    mean, dispersion = data.exposure * np.exp(data.design.predictor(start.coefficients)), start.dispersion
+    shrink = 1 / (1 + dispersion * mean)
+    damped = mean * shrink
+    rise = log_term_derivatives(dispersion, mean, damped)[0] + data.tally.derivatives(dispersion)[0]
+    score = data.design.totals((data.events - mean) * shrink)
+    at = replace(start.derivatives, score=score, dispersion_score=rise - data.events @ damped[0])
+    step, change, _ = _step(data.design, at, dispersion)
+    return start.coefficients + step, dispersion + change
 
 
 def maximise(data: Likelihood, coefficients: Floats, dispersion: Floats) -> CountFit:
