@@ -174,12 +174,12 @@ def _through(bench: Bench, plan: Path, chosen: list[str]) -> list[str]:
 def floor(bench: Bench) -> Rows:
     """What a run cannot beat on any number of cores: its longest part, and all that is not statistics."""
     yield ["Subjects", "Analysis", *(f"`{part}` alone" for part in PARTS), "Without statistics", "Floor"]
-    for subjects, kind in ((2_000, "continuous"), (2_000, "threshold"), (20_000, "continuous")):
-        if bench.wanted(f"{subjects} {kind}"):
-            plan, folder = (
-                bench.plan(bench.trial(LARGE | {"subjects": subjects}) | KINDS[kind]),
-                bench.folder(),
-            )
+    large = ((2_000, "continuous"), (2_000, "threshold"), (20_000, "continuous"))
+    trials = [(TWO_GROUP, "two-group", _swept({"count": 1_000}, 61))]
+    trials += [(LARGE | {"subjects": subjects}, kind, KINDS[kind]) for subjects, kind in large]
+    for shape, kind, keys in trials:
+        if bench.wanted(f"{(subjects := shape['subjects'])} {kind}"):
+            plan, folder = bench.plan(bench.trial(shape) | keys), bench.folder()
             parts = [measure.product(f"whole {part}", plan).seconds for part in PARTS]
             measure.command(INTERFACES["snakemake"](plan), folder)
             plan.write_text(plan.read_text().replace("A simulated trial", "A new title"))
