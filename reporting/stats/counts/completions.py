@@ -21,7 +21,7 @@ from reporting.stats.counts.sandwich import Sandwich
 from reporting.stats.design_products import Design
 from reporting.stats.inference import Replicates
 
-VALUES_A_BATCH = 50_000  # larger arrays go back to the system at every step, which doubles the time
+VALUES_A_BATCH = 30_000  # larger arrays go back to the system at every step, which doubles the time
 REMEMBERED_BYTES = 80_000_000  # of completed counts, which a grid asks for again and again
 
 
