@@ -45,6 +45,8 @@ def between_variance(estimates: Floats) -> Floats:
 
 def rubin(mean: Floats, within: Floats, between: Floats, count: int, complete_df: float) -> Estimate:
     """Rubin's rules with the degrees of freedom of Barnard and Rubin (1999)."""
+    # Refits of imputations that give one estimate still differ by rounding.
+    between = np.where(between <= 1e-16 * within, 0.0, between)
     added = (1 + 1 / count) * between
     total = within + added
     share = np.divide(added, total, out=np.zeros(np.shape(total)), where=total > 0)
