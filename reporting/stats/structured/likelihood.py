@@ -18,8 +18,8 @@ class Data:
     """The cross-products of each group of subjects that has a covariance of its own."""
 
     groups: Sequence[CrossProducts]
-    # Added to the information's diagonal, so that a refit survives the loss of a site's only subject.
-    ridge: float = 0.0
+    # Added to the coefficients' information, so that a refit survives the loss of a site's only subject.
+    ridge: Floats | float = 0.0
 
     def __getitem__(self, fits: Ints) -> "Data":
         def chosen(group: CrossProducts) -> CrossProducts:
@@ -38,9 +38,9 @@ class GlsFits:
         self.precisions, self._volumes = zip(*by_pattern, strict=True)
         self._weighted = list(zip(data.groups, self.precisions, strict=True))
         information = np.sum([group.weighted_design(weights) for group, weights in self._weighted], axis=0)
-        information += data.ridge * np.eye(information.shape[-1])
+        self.information = information + data.ridge
         self._moments = np.sum([group.weighted_outcome(weights) for group, weights in self._weighted], axis=0)
-        self.coefficient_covariance, self._volume = inverted(information)
+        self.coefficient_covariance, self._volume = inverted(self.information)
         self.coefficients = (self.coefficient_covariance @ self._moments[..., None])[..., 0]
 
     def split(self, coefficients: Floats) -> tuple[Floats, Floats]:

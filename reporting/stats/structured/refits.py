@@ -15,8 +15,9 @@ from reporting.stats.structured.likelihood import Data, GlsFits
 from reporting.stats.structured.maximum import maximise
 
 BATCH_VALUES = 2**21
-# A coefficient that a refit has no subject for, such as a small site's, keeps its least-squares value.
-RIDGE = 1e-8
+# Each refit has this share of the whole trial's information, centred on its least-squares fit. So a site that
+# it has no subject for keeps about that mean, whichever site is the reference.
+RIDGE = 1e-6
 # Resamples that cannot be fitted are drawn again. More than this share would leave a biased sample.
 MOST_REDRAWN = 0.1
 
@@ -69,7 +70,7 @@ def _batch_size(fit: StructuredFit) -> int:
 def _refit(fit: StructuredFit, weights: Floats) -> tuple[Refits, Bools]:
     """With each subject counted as often as `weights`, (fits, subjects), says. Says which converged."""
     groups = [_weighted(fit.residuals, weights, fit.group == each) for each in range(len(fit.parameters))]
-    data = Data(groups, RIDGE)
+    data = Data(groups, RIDGE * fit.fitted.information[0])
     maxima = maximise(data, fit.structure, np.tile(fit.parameters, (len(weights), 1, 1)))
     fitted = GlsFits(data, fit.structure.covariance(maxima.parameters))
     found = Refits(fit.centre + fit.scale * fitted.coefficients, fit.scale**2 * fitted.covariances)

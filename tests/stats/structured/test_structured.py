@@ -82,6 +82,14 @@ def test_with_every_covariate_by_visit_and_one_covariance_it_is_the_ancova(covar
     assert_allclose([found.value, found.se, found.df], [expected.value, expected.se, expected.df], rtol=1e-7)
 
 
+def test_imputing_only_another_visit_leaves_the_complete_data_degrees_of_freedom():
+    outcome = np.where(GONE & (np.arange(4) == 1), np.nan, FULL)
+    filled = np.random.default_rng(0).normal(FULL[np.isnan(outcome)], 3, (9, np.isnan(outcome).sum()))
+    fits = CompletedFits(layout(z=SITE[:, :0], outcome=outcome), [(filled, np.ones((1, filled.shape[1])))])
+    found = fits.effect(*LAST_EFFECT).unshifted()
+    assert (found.df, found.missing_information) == (len(ARM) - 4, 0)
+
+
 def test_each_shift_has_its_own_fit_however_they_are_asked_for():
     def fresh():
         return CompletedFits(layout(), [(FULL[GONE] + np.eye(2, GONE.sum()), np.ones((1, GONE.sum())))])
@@ -128,6 +136,17 @@ def test_the_jackknife_equals_plain_refits_even_without_a_sites_only_subject():
         plain = fit_structured(Model(model.x[rest], model.z[rest], OBSERVED[rest]), "ar1_h", ARM[rest])
         assert_allclose(refits.coefficients[subject + 1, :18], plain.coefficients[:18], atol=1e-4)
         assert_allclose(refits.covariances[subject + 1], plain.covariances, rtol=1e-4)
+
+
+def test_the_bootstrap_does_not_depend_on_which_small_site_is_the_reference():
+    site = np.append(0, 1 + np.arange(len(ARM) - 1) % 20)
+    indicators, means = site[:, None] == np.arange(21), []
+    for z in (indicators[:, 1:], indicators[:, :-1]):
+        model = replace(MODEL, z=z / z.std(axis=0))
+        refits = bootstrap(fit_structured(model, "ar1", 0 * ARM), ARM, 50, np.random.default_rng(0))
+        assert refits.redrawn == 0
+        means.append(model.parameters(refits.coefficients, refits.covariances).means(model.x, model.z))
+    assert_allclose(*means, atol=1e-3)
 
 
 def test_bootstrap_refits_spread_as_the_sandwich_says():
