@@ -44,3 +44,17 @@ def test_a_sites_only_subject_adds_nothing_to_the_robust_variance():
     with_site = np.column_stack([design, np.arange(len(design)) == 0])
     found = fit_complete(least_squares(with_site, np.eye(4), robust=True), outcome).effect(1).unshifted()
     assert found.se.item() == pytest.approx(sm.OLS(outcome[1:], design[1:]).fit(cov_type="HC3").bse[1])
+
+
+def test_nearly_equal_covariates_beside_many_sites_keep_the_robust_variance():
+    rng = np.random.default_rng(5)
+    design, outcome = unequal_arms(rng, 200)
+    sites, apart = np.arange(200)[:, None] % 50 == np.arange(1, 50), rng.normal(size=200)
+    missing, found = np.arange(200) % 3 == 0, []
+    for twin in (apart, design[:, 2] + 1e-7 * apart):
+        model = least_squares(np.column_stack([design, twin, sites]), np.eye(2, 53), robust=True)
+        fitter = Fitter(model, np.where(missing, np.nan, outcome), np.empty((missing.sum(), 0)), "single")
+        fitter.add(outcome[None, missing], np.ones((1, missing.sum())))
+        found.append(fitter.fits().effect(1).unshifted().se.item())
+    expected = sm.OLS(outcome, np.column_stack([design, apart, sites])).fit(cov_type="HC3").bse[1]
+    assert_allclose(found, expected, rtol=1e-6)

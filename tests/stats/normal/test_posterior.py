@@ -9,7 +9,9 @@ from reporting.endpoints.by_visit.imputation.impute import impute
 from reporting.endpoints.by_visit.imputation.normal_model import trial_model
 from reporting.errors import Refusal
 from reporting.stats.normal import posterior
-from reporting.stats.normal.mixing import autocorrelation, split_r_hat
+from reporting.stats.normal.layout import Layout
+from reporting.stats.normal.mixing import assess, autocorrelation, split_r_hat
+from reporting.stats.normal.model import Parameters
 from reporting.stats.normal.reml import fit_reml
 from tests.support.normal import least_squares, long_design
 from tests.support.trials import random_trial
@@ -92,6 +94,15 @@ def test_mixing_measures_tell_good_chains_from_bad():
     assert autocorrelation(noise[1:] + noise[:-1]) == pytest.approx(0.5, abs=0.03)
     assert split_r_hat(noise + np.arange(40)[:, None] % 2) == pytest.approx(np.sqrt(1.25), abs=0.02)
     assert split_r_hat(noise + np.linspace(0, 2, 400)[:, None, None]) > 1.05
+
+
+def test_a_slow_control_mean_is_seen_behind_the_reference_sites_noise():
+    rng = np.random.default_rng(0)
+    slow, site = np.tile(rng.normal(size=40), 50), 30 * rng.normal(size=(2000, 1))
+    by_visit = np.stack([slow[:, None] - site / 2, rng.normal(size=(2000, 1))], axis=2)
+    draws = Parameters(by_visit, site, rng.uniform(1, 2, (2000, 1, 1, 1)))
+    found = assess(draws, 40, Layout(2, 0), np.array([0.5]))
+    assert [each.group for each in found if not each.good] == ["control_means"]
 
 
 def slow_trial():

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -33,3 +35,8 @@ def test_the_bound_does_not_confirm_a_point_near_the_maximum():
     fit = reml.fit_reml(trial_model(trial, *trial.covariates).model)
     nearby = reml.Profile(fit.residuals, fit.profile.parts, 1.0001 * fit.parameters.covariances)
     assert not reml._surely_a_maximum(nearby)
+
+
+def test_the_bound_does_not_confirm_a_saddle():
+    saddle = SimpleNamespace(least_information=np.diag([-1.0, 1]), score=np.zeros(2))
+    assert not reml._surely_a_maximum(saddle)
