@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from reporting.audit import manifest
@@ -15,7 +16,7 @@ from reporting.errors import Refusal
 from reporting.steps import processes, stages, summary, terminal, work
 from reporting.steps.attempt import Attempt
 from reporting.steps.request import Request
-from reporting.steps.run import work_folder
+from reporting.steps.run import Run, work_folder
 from reporting.steps.stale import may_stay
 
 
@@ -118,7 +119,9 @@ class Session:
         """`due` names the analyses that are not in place."""
         assert self._run
         with ExitStack() as held:
-            held.enter_context(ThreadPoolExecutor(1)).submit(stages.import_findings, self._run.plan)
+            over = Event()
+            held.enter_context(ThreadPoolExecutor(1)).submit(_import_findings, self._run, due, over)
+            held.callback(over.set)
             if quiet:
                 held.enter_context(terminal.snakemake_to_its_log())
             if quiet and due:
@@ -138,6 +141,14 @@ class Session:
         """A cluster node reads the Snakefile again, and must find what the manifest will record."""
         if self._run is None or work.load(self.work / work.RUN).provenance != self._run.provenance:
             sys.exit("The plan, data, code or versions here are not those that the run started with.")
+
+
+def _import_findings(run: Run, due: list[str], over: Event) -> None:
+    """For the run's end. It waits for the first figures, since typesetting leaves a core idle."""
+    figures = [[run.appendix(name).with_name(half) for half in stages.HALVES] for name in due]
+    while figures and not any(all(map(Path.exists, halves)) for halves in figures) and not over.wait(0.1):
+        pass
+    stages.import_findings(run.plan)
 
 
 def _request(workflow: Any, config: Mapping[str, Any]) -> Request:
